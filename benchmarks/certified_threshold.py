@@ -13,15 +13,15 @@ import numpy as np
 from locations import DATA
 from scipy.stats import binom
 
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import scorer_for
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.costs import CostCurve, Stakes
 from leakbound.analysis.threshold.curves import Curves
 from leakbound.analysis.threshold.sweep import choose
-from leakbound.analysis.units import Units
 from leakbound.core.arrays import Floats, Ints, ranges
-from leakbound.formats.gold import read_gold
-from leakbound.formats.predictions import read_predictions
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.inputs.options import Options
 from leakbound.scoring.survival import Rows, Scored, Survival, survival_of
 
 SIZES = (30, 100, 300, 1000)

@@ -10,13 +10,13 @@ import difference_coverage
 import numpy as np
 from locations import DATA
 
-from leakbound.analysis.measurement import measure
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import scorer_for
-from leakbound.analysis.units import units_of
+from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.units import units_of
 from leakbound.core.arrays import Floats
-from leakbound.formats.gold import read_gold
-from leakbound.formats.predictions import read_predictions
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.inputs.options import Options
 from leakbound.stats.intervals import bootstrap_bounds, bounds
 from leakbound.stats.sums import Sums
 

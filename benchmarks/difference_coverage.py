@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from locations import DATA
 
-from leakbound.analysis.compare.pairing import measure_pairs
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import scorer_for
-from leakbound.analysis.units import units_of
+from leakbound.analysis.compare.differences import measure_pairs
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.units import units_of
 from leakbound.core.arrays import Floats, Ints
-from leakbound.formats.gold import read_gold
-from leakbound.formats.predictions import read_predictions
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.inputs.options import Options
 from leakbound.stats.difference import Changes, PairedBootstrap
 from leakbound.stats.intervals import f_score
 from leakbound.stats.sums import Sums

@@ -22,8 +22,8 @@ from faker import Faker
 
 import leakbound
 from leakbound.detectors.base import DetectorOptions
-from leakbound.detectors.batches import batches
 from leakbound.detectors.registry import load_detector
+from leakbound.detectors.running.batches import batches
 
 AIM = 1.5
 # The decoders differ a little: only `onnx:` joins neighbouring spans of one label.

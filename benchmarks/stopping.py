@@ -8,9 +8,9 @@ import sys
 import numpy as np
 from coverage import POPULATION, failing_whole, meddocan, rare_giants
 
-from leakbound.analysis.options import Options
-from leakbound.analysis.projection import Projection
+from leakbound.analysis.shared.projection import Projection
 from leakbound.core.arrays import Floats
+from leakbound.inputs.options import Options
 from leakbound.stats.intervals import bounds
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.sums import Sums

@@ -24,7 +24,7 @@ from leakbound.cli.main import build
 from leakbound.compat import conlleval, presidio, semeval
 from leakbound.compat.schemes import compare_schemes
 from leakbound.detectors.base import Detector
-from leakbound.detectors.detection import Detection
+from leakbound.detectors.running.detection import Detection
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "docs" / "reference.md"

@@ -11,7 +11,7 @@ from leakbound.analysis.audit import card
 from leakbound.api.keywords import Keywords
 from leakbound.api.result import KINDS, result_type
 from leakbound.core.metrics import METRICS
-from leakbound.detectors.record import RunRecord
+from leakbound.detectors.running.record import RunRecord
 from leakbound.gates import policy
 from leakbound.labels.taxonomy import CLASSES
 

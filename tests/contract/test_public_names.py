@@ -7,11 +7,11 @@ import pytest
 from support import ROOT
 
 import leakbound
-from leakbound.analysis.options import Options
 from leakbound.analysis.threshold.costs import Stakes
 from leakbound.analysis.threshold.rates import Bare
 from leakbound.api import keywords
 from leakbound.detectors.base import RUN_OPTIONS
+from leakbound.inputs.options import Options
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ RULES = [
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("leakbound.formats.batches._BATCH_CHARACTERS", 250)
+    monkeypatch.setattr("leakbound.formats.corpus.batches._BATCH_CHARACTERS", 250)
 
 
 def misses(figure):

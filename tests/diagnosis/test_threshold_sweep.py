@@ -26,7 +26,7 @@ METRICS = ("recall", "masked_recall", "precision", "over_masking")
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("leakbound.formats.batches._BATCH_CHARACTERS", 250)
+    monkeypatch.setattr("leakbound.formats.corpus.batches._BATCH_CHARACTERS", 250)
 
 
 def scored_corpus(seed, size=25):

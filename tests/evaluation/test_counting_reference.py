@@ -22,7 +22,7 @@ RULES = [
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("leakbound.formats.batches._BATCH_CHARACTERS", 150)
+    monkeypatch.setattr("leakbound.formats.corpus.batches._BATCH_CHARACTERS", 150)
 
 
 def assert_agrees(overall, labels, gold, predictions, **options):
@@ -81,5 +81,5 @@ def test_a_corpus_too_large_to_keep_is_read_again_for_the_same_result(monkeypatc
     gold, predictions = naive.random_corpus(3)
     path = write_jsonl(tmp_path / "gold.jsonl", gold)
     kept = leakbound.evaluate(path, predictions, by="script")
-    monkeypatch.setattr("leakbound.formats.gold._KEPT_CHARACTERS", 0)
+    monkeypatch.setattr("leakbound.formats.corpus.gold._KEPT_CHARACTERS", 0)
     assert leakbound.evaluate(path, predictions, by="script") == kept

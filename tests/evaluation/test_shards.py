@@ -6,7 +6,7 @@ from distributed import LocalCluster
 from support import document, run, write_jsonl
 
 import leakbound
-from leakbound.formats import shards
+from leakbound.formats.corpus import shards
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from format_samples import (
 from support import CANARY
 
 import leakbound
-from leakbound.formats.documents import read_annotators
+from leakbound.formats.corpus.documents import read_annotators
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NOTHING = {"completed_by": 2, "result": []}

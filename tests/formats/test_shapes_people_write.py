@@ -9,7 +9,7 @@ from support import CANARY
 
 import leakbound
 from leakbound.formats import limits
-from leakbound.formats.source import Source
+from leakbound.formats.files.source import Source
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ANA = {"id": "d1", "text": "Call Ana.", "spans": [[5, 8, "NAME"]]}

@@ -51,7 +51,7 @@ def paired_interval(units):
 @pytest.mark.parametrize("cluster", [None, "patient"])
 @pytest.mark.parametrize("seed", range(4))
 def test_gains_losses_and_intervals_agree_with_the_reference(seed, cluster, monkeypatch):
-    monkeypatch.setattr("leakbound.formats.batches._BATCH_CHARACTERS", 200)
+    monkeypatch.setattr("leakbound.formats.corpus.batches._BATCH_CHARACTERS", 200)
     gold, _ = naive.random_corpus(seed, size=40)
     old, new = (naive.random_predictions(random.Random(seed + n), gold) for n in (100, 200))
     result = leakbound.compare(gold, old, new, cluster=cluster)

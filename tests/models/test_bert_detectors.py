@@ -100,7 +100,7 @@ def test_onnx_needs_no_pytorch_and_keeps_no_telemetry(int8_folder, tmp_path):
 import sys
 sys.modules.update(torch=None, transformers=None, onnx=None)
 from leakbound.detectors.base import DetectorOptions
-from leakbound.detectors.models.onnx import load
+from leakbound.detectors.kinds.models.onnx import load
 print(load(sys.argv[1], DetectorOptions()).find(["We met {NAME}"])[0].spans[0].start)
 """
     done = subprocess.run(

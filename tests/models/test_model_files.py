@@ -14,7 +14,7 @@ from stored_outputs import found_by, places, surfaces
 from tiny_models import FILLER, NAME
 
 from leakbound.core.errors import DetectorError, InputError
-from leakbound.detectors.models.onnx_graph import inspect_graph
+from leakbound.detectors.kinds.models.onnx_graph import inspect_graph
 
 pytestmark = pytest.mark.usefixtures("no_network")
 

@@ -70,7 +70,7 @@ def test_a_worker_killed_mid_run_changes_nothing(cluster, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("leakbound.detectors.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("leakbound.detectors.workers.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(DetectorError, match="no Dask scheduler answered"):

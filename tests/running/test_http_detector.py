@@ -12,8 +12,8 @@ from toy_detectors import names
 
 import leakbound
 from leakbound import DetectorError, InputError, Span
-from leakbound.detectors import service
 from leakbound.detectors.base import DetectorOptions
+from leakbound.detectors.kinds import service
 
 
 class Analyze(BaseHTTPRequestHandler):

@@ -5,17 +5,17 @@ from typing import Any
 
 import msgspec
 
-from leakbound.analysis.confusion import Confusion, ConfusionCounter
-from leakbound.analysis.figures import Metrics, macro_average
 from leakbound.analysis.judging import judge_notices, judged_settings
-from leakbound.analysis.measurement import Measurement, measure
-from leakbound.analysis.notices import Watcher, scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import Settings, scorer_for, settings_of, signature_of
-from leakbound.analysis.slicing import Where
-from leakbound.analysis.targets import Target, judge_target
-from leakbound.analysis.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.confusion import Confusion, ConfusionCounter
+from leakbound.analysis.shared.figures import Metrics, macro_average
+from leakbound.analysis.shared.measurement import Measurement, measure
+from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.slicing import Where
+from leakbound.analysis.shared.targets import Target, judge_target
+from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Corpus, Predictions
+from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts
 from leakbound.scoring.judged import Judge, JudgedScorer
 from leakbound.scoring.outcomes import Outcomes, Scorer

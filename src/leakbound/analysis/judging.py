@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from leakbound.analysis.setup import Settings
+from leakbound.analysis.shared.signature import Settings
 from leakbound.core.errors import require
 from leakbound.core.files import StrPath
 from leakbound.core.wording import counted, quoted

@@ -16,20 +16,20 @@ from leakbound.analysis.audit.card import checked_date, read_card
 from leakbound.analysis.audit.repeats import MARGIN
 from leakbound.analysis.audit.size import MAX_WIDTH
 from leakbound.analysis.audit.subject import Subject
-from leakbound.analysis.options import Options, options_of
-from leakbound.api.inputs import load_gold, load_predictions
 from leakbound.api.lock import suites_of
-from leakbound.api.predictions import PredictionSource
 from leakbound.api.result import Result
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import InputError, is_within, require
 from leakbound.core.files import StrPath
 from leakbound.formats.annotators import FIRST
-from leakbound.formats.gold import read_gold
-from leakbound.formats.source import Documents
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.files.source import Documents
 from leakbound.gates.lock import fixed_in_advance
 from leakbound.gates.policy import read_policy
-from leakbound.reports.audit import audit_lines
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options, options_of
+from leakbound.inputs.predictions import PredictionSource
+from leakbound.reports.terminal.audit import audit_lines
 
 if TYPE_CHECKING:
     from rich.text import Text

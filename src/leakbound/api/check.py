@@ -4,10 +4,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from leakbound.analysis.options import Options
-from leakbound.analysis.probe.plan import Plan
-from leakbound.api.inputs import load_gold, load_predictions
-from leakbound.api.predictions import beside, names_detector
+from leakbound.analysis.probe.settings import ProbeSettings
 from leakbound.api.probe import Probing, run_probes
 from leakbound.api.result import Result
 from leakbound.core.corpus import Corpus, Predictions
@@ -16,8 +13,11 @@ from leakbound.gates import check as gate
 from leakbound.gates import evidence
 from leakbound.gates.policy import read_policy
 from leakbound.gates.suite import Loaders
-from leakbound.reports import check_files
-from leakbound.reports.check import check_lines
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options
+from leakbound.inputs.predictions import beside, names_detector
+from leakbound.reports.files import check_files
+from leakbound.reports.terminal.check import check_lines
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -60,7 +60,7 @@ def loaders(*, progress: bool = False) -> Loaders:
             source, gold, options, run=names_detector(source) if run is None else run
         )
 
-    def probes(gold: Corpus, detector: str, plan: Plan, options: Options) -> Probing:
+    def probes(gold: Corpus, detector: str, plan: ProbeSettings, options: Options) -> Probing:
         options = msgspec.structs.replace(options, running=options.running | {"progress": progress})
         return run_probes(gold, detector, plan, options)
 

@@ -13,12 +13,21 @@ import msgspec
 
 from leakbound.analysis.compare import contrasts as analysis
 from leakbound.analysis.compare.contrasts import Entrant
-from leakbound.analysis.compare.pairing import Pair
-from leakbound.analysis.options import Options, options_of
-from leakbound.analysis.setup import scorer_for
-from leakbound.api.inputs import load_gold, load_predictions
+from leakbound.analysis.compare.differences import Pair
+from leakbound.analysis.shared.signature import scorer_for
 from leakbound.api.keywords import Keywords
-from leakbound.api.predictions import (
+from leakbound.api.result import Result
+from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.files import exists
+from leakbound.core.wording import quoted
+from leakbound.detectors.registry import DetectorSource
+from leakbound.detectors.running.cost import latency_ms, spread
+from leakbound.detectors.running.runner import Runner
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options, options_of
+from leakbound.inputs.predictions import (
     PredictionSource,
     beside,
     detected,
@@ -27,16 +36,7 @@ from leakbound.api.predictions import (
     refuse_detector_options,
     runner_for,
 )
-from leakbound.api.result import Result
-from leakbound.core.corpus import Corpus, Predictions
-from leakbound.core.errors import Fault, InputError
-from leakbound.core.files import exists
-from leakbound.core.wording import quoted
-from leakbound.detectors.cost import latency_ms, spread
-from leakbound.detectors.registry import DetectorSource
-from leakbound.detectors.runner import Runner
-from leakbound.formats.source import Documents
-from leakbound.reports.comparison import comparison_lines
+from leakbound.reports.terminal.comparison import comparison_lines
 
 if TYPE_CHECKING:
     from rich.text import Text

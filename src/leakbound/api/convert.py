@@ -8,16 +8,16 @@ from typing import Any, Unpack
 
 import msgspec
 
+from leakbound.analysis.inspect import reading_of
 from leakbound.api.keywords import ReadKeywords
 from leakbound.api.read import read_options
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.files import StrPath, atomic_writer, check_output, write_atomically
-from leakbound.formats.documents import as_document, checked_records, documents_of
-from leakbound.formats.fit import edge_notices
-from leakbound.formats.inspection import reading_of
+from leakbound.formats.corpus.documents import as_document, checked_records, documents_of
+from leakbound.formats.corpus.offset_hints import edge_notices
+from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
-from leakbound.formats.source import Documents, Source
-from leakbound.formats.table import read_records
+from leakbound.formats.registry import read_records
 from leakbound.formats.writers import brat, conll, label_studio, losses, native
 
 TARGETS = ("jsonl", "conll", "brat", "label-studio")

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from leakbound.analysis.options import options_of
 from leakbound.analysis.planning import curve as analysis
 from leakbound.analysis.planning.series import checked_where, one_target, refuse_by
-from leakbound.analysis.setup import scorer_for
-from leakbound.api.inputs import load_gold, load_predictions
-from leakbound.api.predictions import PredictionSource
+from leakbound.analysis.shared.signature import scorer_for
 from leakbound.api.result import Result
-from leakbound.formats.source import Documents
-from leakbound.reports.curve import curve_lines
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import options_of
+from leakbound.inputs.predictions import PredictionSource
+from leakbound.reports.terminal.curve import curve_lines
 
 if TYPE_CHECKING:
     from rich.text import Text

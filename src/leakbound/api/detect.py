@@ -3,22 +3,21 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from leakbound.api.json_lines import check_json_lines
 from leakbound.api.keywords import DetectKeywords
 from leakbound.api.read import read_options
 from leakbound.core.files import StrPath, check_output
-from leakbound.detectors.detection import Detection, IncompleteError, is_stored
-from leakbound.detectors.journal import discard, journal_path
-from leakbound.detectors.named_files import files_named_by
-from leakbound.detectors.record import record_path
+from leakbound.detectors.adapting.named_files import files_named_by
 from leakbound.detectors.registry import DetectorSource, honoured
-from leakbound.detectors.runner import Runner, Settings
-from leakbound.formats.documents import documents_of
+from leakbound.detectors.running.detection import Detection, IncompleteError, is_stored
+from leakbound.detectors.running.journal import discard, journal_path
+from leakbound.detectors.running.record import record_path
+from leakbound.detectors.running.runner import Runner, RunSettings
+from leakbound.formats.corpus.documents import documents_of
+from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading
-from leakbound.formats.source import Documents, Source
-from leakbound.reports import detection as report
 
 
 def detect(
@@ -50,7 +49,7 @@ def detect(
         DetectorError: If the detector failed on some documents, the error's `detection` holds
             the others, and `output` has been written without the failed ones.
     """
-    settings = settings_of(**options)
+    settings = RunSettings.of(**options)
     honoured(detector, settings.options)
     stored = output is not None and is_stored(output)
     if output is not None:
@@ -84,8 +83,3 @@ def detect(
     if resume and not detection.failures:
         discard(resume)
     return dataclasses.replace(detection, notices=[*reading.notices, *detection.notices])
-
-
-def settings_of(*, progress: bool = False, **options: Any) -> Settings:
-    """The runner's settings, from the keywords that every function taking a detector shares."""
-    return Settings.of(progress=report.progress if progress else None, **options)

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from leakbound.analysis.errors import listing as analysis
 from leakbound.analysis.errors import result as error_result
 from leakbound.analysis.errors.result import Mistake
-from leakbound.analysis.options import Options, options_of
 from leakbound.analysis.planning.series import refuse_by
-from leakbound.analysis.selection import Selection, selection_of
-from leakbound.analysis.setup import scorer_for, settings_of, signature_of
-from leakbound.analysis.units import units_of
-from leakbound.api.inputs import load_gold, load_predictions
-from leakbound.api.predictions import PredictionSource, beside, names_detector, one_source
+from leakbound.analysis.shared.selection import Selection, selection_of
+from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import units_of
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.files import StrPath, atomic_writer
 from leakbound.detectors.registry import DetectorSource
-from leakbound.formats.source import Documents
-from leakbound.reports import error_rows
-from leakbound.reports.errors import error_lines
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options, options_of
+from leakbound.inputs.predictions import PredictionSource, beside, names_detector, one_source
+from leakbound.reports.files import error_rows
+from leakbound.reports.terminal.errors import error_lines
 from leakbound.scoring.judged import JudgedScorer
 from leakbound.scoring.outcomes import Scorer
 
@@ -78,7 +78,7 @@ def file_format(path: StrPath, format: str | None) -> str:
     return format
 
 
-class Counted(NamedTuple):
+class ScoredInputs(NamedTuple):
     """What an evaluation was counted from."""
 
     scorer: Scorer
@@ -133,5 +133,5 @@ def errors(
     scorer = scorer_for(corpus, found, chosen)
     settings = settings_of(scorer, units_of(corpus, chosen.cluster, "none"), chosen)
     signature = signature_of(settings, scorer.labels.digest)
-    counted = Counted(scorer, beside(chosen, baseline, source), signature)
+    counted = ScoredInputs(scorer, beside(chosen, baseline, source), signature)
     return counted.errors(selection, baseline, show_text)

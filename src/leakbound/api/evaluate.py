@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from leakbound.analysis import evaluate as analysis
 from leakbound.analysis.judging import opened_judge
-from leakbound.analysis.options import options_of
-from leakbound.analysis.selection import selection_of
-from leakbound.analysis.targets import checked_limits
-from leakbound.api.errors import Counted, Errors, Names
-from leakbound.api.inputs import load_gold, load_predictions
+from leakbound.analysis.shared.selection import selection_of
+from leakbound.analysis.shared.targets import checked_limits
+from leakbound.api.errors import Errors, Names, ScoredInputs
 from leakbound.api.keywords import Keywords
-from leakbound.api.predictions import PredictionSource, one_source
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
 from leakbound.detectors.registry import DetectorSource
-from leakbound.formats.source import Documents
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import options_of
+from leakbound.inputs.predictions import PredictionSource, one_source
 from leakbound.labels.label_file import pinned_text
-from leakbound.reports import frames
-from leakbound.reports.evaluation import evaluation_lines
+from leakbound.reports.files import frames
+from leakbound.reports.terminal.evaluation import evaluation_lines
 from leakbound.scoring.judged import Judge
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Evaluation(Result, analysis.Evaluation, frozen=True, dict=True):
         show_text: bool = False,
     ) -> Errors:
         """The errors behind these very figures. The arguments are those of `leakbound.errors`."""
-        counted: Counted | None = vars(self).get("_counted")
+        counted: ScoredInputs | None = vars(self).get("_counted")
         if counted is None:
             cause = "a stored result holds aggregates only, so it cannot list its errors"
             raise InputError(Fault(cause, "Call leakbound.errors(gold, predictions) instead."))
@@ -101,5 +101,5 @@ def evaluate(
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
         result = Evaluation._of(analysis.evaluation_of(scorer, chosen, limits))
     # Beside the fields, so that it is never stored, compared or pickled.
-    vars(result)["_counted"] = Counted(scorer, chosen, result.signature)
+    vars(result)["_counted"] = ScoredInputs(scorer, chosen, result.signature)
     return result._showing(lambda: (scorer, ""))

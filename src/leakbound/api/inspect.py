@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING, Unpack
 
+from leakbound.analysis import inspect as analysis
 from leakbound.api.keywords import ReadKeywords
 from leakbound.api.read import read_options
 from leakbound.api.result import Result
-from leakbound.formats import inspection
-from leakbound.formats.source import Documents, Source
-from leakbound.reports.inspection import inspection_lines
+from leakbound.formats.files.source import Documents, Source
+from leakbound.reports.terminal.inspection import inspection_lines
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Inspection(Result, inspection.Inspection, frozen=True):
+class Inspection(Result, analysis.Inspection, frozen=True):
     """What an input holds. `faults` is empty if it can be used as it is."""
 
     def _lines(self) -> "list[Text]":
@@ -22,4 +22,4 @@ class Inspection(Result, inspection.Inspection, frozen=True):
 
 def inspect(source: Documents, **options: Unpack[ReadKeywords]) -> Inspection:
     """An input's format, documents, labels, meta fields and faults. The options are `read`'s."""
-    return Inspection._of(inspection.inspect(Source(source, "input"), read_options(options)))
+    return Inspection._of(analysis.inspect(Source(source, "input"), read_options(options)))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
 from leakbound.core.files import StrPath
-from leakbound.detectors.filters import FilterSource
+from leakbound.detectors.running.filters import FilterSource
 
 Names: TypeAlias = str | Sequence[str] | None
 

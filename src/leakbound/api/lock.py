@@ -14,7 +14,7 @@ from leakbound.gates import lock as gate
 from leakbound.gates.check import open_suites
 from leakbound.gates.policy import Policy, read_policy
 from leakbound.gates.suite import SuiteRun
-from leakbound.reports.screen import paragraph
+from leakbound.reports.terminal.layout import paragraph
 
 if TYPE_CHECKING:
     from rich.text import Text

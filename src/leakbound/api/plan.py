@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from leakbound.analysis.options import options_of
 from leakbound.analysis.planning import plan as analysis
 from leakbound.analysis.planning.series import checked_where, one_target, refuse_by
-from leakbound.api.inputs import load_gold, load_predictions
-from leakbound.api.predictions import PredictionSource
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, is_within, require
-from leakbound.formats.source import Documents
-from leakbound.reports.plan import plan_lines
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import options_of
+from leakbound.inputs.predictions import PredictionSource
+from leakbound.reports.terminal.plan import plan_lines
 from leakbound.stats.verdicts import POWER
 
 if TYPE_CHECKING:

@@ -8,25 +8,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from leakbound.analysis.options import Options, options_of
 from leakbound.analysis.probe import findings as analysis
-from leakbound.analysis.probe.plan import Plan, plan_of
+from leakbound.analysis.probe.settings import ProbeSettings, plan_of
 from leakbound.analysis.probe.trials import Trials
-from leakbound.analysis.units import units_of
-from leakbound.api.detect import settings_of
-from leakbound.api.inputs import load_gold
+from leakbound.analysis.shared.units import units_of
 from leakbound.api.keywords import Keywords
 from leakbound.api.result import Result
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document
 from leakbound.core.errors import DetectorError
 from leakbound.core.wording import counted, listing
-from leakbound.detectors.detection import IncompleteError
 from leakbound.detectors.registry import DetectorSource
-from leakbound.detectors.runner import Advance, Runner
-from leakbound.formats.source import Documents
-from leakbound.reports import probe as report
-from leakbound.reports.detection import progress
+from leakbound.detectors.running.detection import IncompleteError
+from leakbound.detectors.running.progress import progress
+from leakbound.detectors.running.runner import Advance, Runner, RunSettings
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold
+from leakbound.inputs.options import Options, options_of
+from leakbound.reports.terminal import probe as report
 
 if TYPE_CHECKING:
     import polars
@@ -76,7 +75,9 @@ def probe(
     return run_probes(load_gold(gold, chosen), detector, plan, chosen)
 
 
-def run_probes(gold: Corpus, detector: DetectorSource, plan: Plan, options: Options) -> Probing:
+def run_probes(
+    gold: Corpus, detector: DetectorSource, plan: ProbeSettings, options: Options
+) -> Probing:
     units = units_of(gold, options.cluster, "none")
     with ExitStack() as stack:
         runs = _Runs(detector, options, stack)
@@ -92,7 +93,7 @@ class _Runs:
     """A detector that is loaded when first needed, so that bad options are refused at once."""
 
     def __init__(self, detector: DetectorSource, options: Options, stack: ExitStack) -> None:
-        settings = settings_of(threshold=options.threshold, **options.running)
+        settings = RunSettings.of(threshold=options.threshold, **options.running)
         self._settings = replace(settings, progress=settings.progress and self._progress)
         self._detector, self._stack = detector, stack
         self._runner: Runner | None = None

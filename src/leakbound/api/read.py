@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from leakbound.analysis.options import options_of
+from leakbound.analysis.inspect import reading_of
 from leakbound.api.keywords import ReadKeywords
 from leakbound.core.documents import Document
 from leakbound.core.errors import Faults, unknown_name
-from leakbound.formats.documents import documents_of
-from leakbound.formats.inspection import reading_of
+from leakbound.formats.corpus.documents import documents_of
+from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import ReadOptions
-from leakbound.formats.source import Documents, Source
+from leakbound.inputs.options import options_of
 
 _PER_INPUT = ("format", "offsets", "encoding")
 _OPTIONS = tuple(ReadKeywords.__annotations__)

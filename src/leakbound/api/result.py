@@ -13,7 +13,7 @@ from leakbound.core.files import StrPath, read_settings, write_atomically
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from leakbound.api.page import Report
+    from leakbound.api.report import Report
     from leakbound.reports.charts.chart import Chart
     from leakbound.scoring.outcomes import Scorer
 
@@ -90,14 +90,14 @@ class Result:
         return "\n".join(line.plain for line in self._lines())
 
     def _repr_html_(self) -> str:
-        from leakbound.api.page import part_of
+        from leakbound.api.report import part_of
         from leakbound.reports.html.page import fragment
 
         return fragment(part_of(self))
 
 
 def _report(*results: Result) -> "Report":
-    from leakbound.api.page import Report
+    from leakbound.api.report import Report
 
     if not all(isinstance(result, Result) for result in results):
         raise InputError(Fault("a page takes results only", "Open a file with leakbound.load."))

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from leakbound.analysis.options import names_in
 from leakbound.analysis.planning import sample as analysis
 from leakbound.api.read import read_options
 from leakbound.api.result import Result
 from leakbound.core.documents import Document
 from leakbound.core.errors import InputError, require, require_choice
 from leakbound.core.files import StrPath, atomic_writer, check_output
-from leakbound.formats.gold import read_gold
-from leakbound.formats.records import Mark, ReadOptions, Record
-from leakbound.formats.source import Documents
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.files.source import Documents
+from leakbound.formats.records import RawSpan, ReadOptions, Record
 from leakbound.formats.writers import label_studio, native
-from leakbound.reports.draw import draw_lines
+from leakbound.inputs.options import names_in
+from leakbound.reports.terminal.draw import draw_lines
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -117,7 +117,7 @@ def _tasks(documents: list[Document], labelled: bool) -> Iterator[bytes]:
 
 def _lines(documents: list[Document], labelled: bool) -> Iterator[bytes]:
     def record(one: Document) -> Record:
-        marks = [Mark(span.start, span.end, span.label) for span in one.spans]
+        marks = [RawSpan(span.start, span.end, span.label) for span in one.spans]
         return Record(one.id, one.text, marks, one.meta, "", None, annotated=labelled)
 
     return native.lines(map(record, documents))

@@ -8,15 +8,15 @@ from typing import BinaryIO, NamedTuple, cast
 import msgspec
 
 from leakbound.api.json_lines import check_json_lines
-from leakbound.api.passages import read_passages
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError, is_whole
 from leakbound.core.files import StrPath, atomic_writer
 from leakbound.fixtures.generate import PROVENANCE, from_templates
 from leakbound.fixtures.passages import into_passages
 from leakbound.fixtures.selection import select
+from leakbound.formats.files.source import Documents
 from leakbound.formats.records import ReadOptions
-from leakbound.formats.source import Documents
+from leakbound.inputs.passages import read_passages
 
 DEFAULT_DOCUMENTS = 1000
 

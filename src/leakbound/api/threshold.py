@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from leakbound.analysis.options import Options, options_of
-from leakbound.analysis.setup import scorer_for
-from leakbound.analysis.targets import checked_limits
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.targets import checked_limits
 from leakbound.analysis.threshold import result as analysis
 from leakbound.analysis.threshold.costs import Stakes
 from leakbound.analysis.threshold.rates import Bare, rates_of, stated
 from leakbound.analysis.threshold.sweep import check_sweep, sweep
-from leakbound.api.inputs import load_gold, load_predictions
-from leakbound.api.predictions import PredictionSource, one_source
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.files import StrPath, write_atomically
 from leakbound.core.wording import listing, nearest
 from leakbound.detectors.base import RUN_OPTIONS
 from leakbound.detectors.registry import DetectorSource, flag
-from leakbound.formats.source import Documents
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options, options_of
+from leakbound.inputs.predictions import PredictionSource, one_source
 from leakbound.labels.thresholds import thresholds_text
-from leakbound.reports.threshold import rates_lines, sweep_frame, sweep_lines
+from leakbound.reports.terminal.threshold import rates_lines, sweep_frame, sweep_lines
 
 if TYPE_CHECKING:
     import polars

@@ -62,7 +62,7 @@ def audit(
 
     leakbound audit gold.jsonl predictions.jsonl --train train.jsonl
     """
-    from leakbound.reports.audit import audit_lines
+    from leakbound.reports.terminal.audit import audit_lines
 
     require({"the predictions are given twice": predictions is None or flagged is None})
     predictions = flagged if predictions is None else predictions

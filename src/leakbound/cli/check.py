@@ -34,7 +34,7 @@ def check(
     leakbound check --markdown comment.md --junit gate.xml
     """
     from leakbound.gates.policy import read_policy
-    from leakbound.reports.check import check_lines
+    from leakbound.reports.terminal.check import check_lines
 
     inputs = policy, f"{policy}.lock", *read_policy(policy).paths()
     check_outputs([html, output, markdown, junit], *inputs, folder=save_charts)

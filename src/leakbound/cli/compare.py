@@ -37,7 +37,7 @@ def compare(
 
     leakbound compare gold.jsonl old.jsonl new.jsonl --by label,shape
     """
-    from leakbound.reports.comparison import comparison_lines
+    from leakbound.reports.terminal.comparison import comparison_lines
 
     systems = [baseline, *(candidates or ())]
     seeds = [seed for one in systems for seed in one.partition("=")[2].split(",")]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
 
-_FORMATS = "formats.table:FORMATS"
+_FORMATS = "formats.registry:FORMATS"
 # By option: the values, or the module and name that hold them, which are imported only when asked.
 _VALUES: dict[str, str | Iterable[str]] = {
     "allocation": "analysis.planning.sample:ALLOCATIONS",
@@ -16,17 +16,17 @@ _VALUES: dict[str, str | Iterable[str]] = {
         *("patterns", "presidio", "spacy:", "hf:", "onnx:", "openmed:", "gliner:"),
         *("python:", "command:"),
     ),
-    "entity_rule": "formats.entities:ENTITIES",
+    "entity_rule": "formats.corpus.entities:ENTITIES",
     "floor": [f"{metric}=" for metric in METRICS if metric not in LOWER_IS_BETTER],
     "format": _FORMATS,
     "gold_format": _FORMATS,
     "interval": "stats.intervals:INTERVALS",
     "match": "scoring.matching:MATCHES",
-    "missing": "formats.predictions:MISSING",
+    "missing": "formats.corpus.predictions:MISSING",
     "on_failure": ("error", "empty"),
-    "pair_by": "formats.predictions:PAIR_BY",
+    "pair_by": "formats.corpus.predictions:PAIR_BY",
     "predictions_format": _FORMATS,
-    "probes": "analysis.probe.plan:PROBES",
+    "probes": "analysis.probe.settings:PROBES",
     "repair": "core.tags:REPAIRS",
 }
 

@@ -21,8 +21,8 @@ def demo(json: shared.Json = False, html: Html = None) -> None:
 
     leakbound demo
     """
-    from leakbound.api.page import Report
-    from leakbound.reports.screen import paragraph, styled
+    from leakbound.api.report import Report
+    from leakbound.reports.terminal.layout import paragraph, styled
 
     check_outputs([html])
     with as_file(files("leakbound.fixtures") / "data" / "demo.jsonl") as gold:

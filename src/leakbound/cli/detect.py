@@ -13,7 +13,7 @@ from leakbound.cli.output import show_notices
 from leakbound.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
-    from leakbound.detectors.detection import Detection
+    from leakbound.detectors.running.detection import Detection
 
 
 @with_options(DETECTING, ONE_INPUT, without=("offsets", "annotator", "meta", "repair"))
@@ -43,8 +43,8 @@ def detect(
     leakbound detect corpus.jsonl -d http://localhost:5002/analyze -o out.jsonl
     """
     from leakbound.api.detect import detect as run
-    from leakbound.detectors.detection import IncompleteError, failure_lines
-    from leakbound.detectors.journal import journal_path
+    from leakbound.detectors.running.detection import IncompleteError, failure_lines
+    from leakbound.detectors.running.journal import journal_path
 
     output = None if output in ("-", "/dev/stdout") else output
     if as_json and output is None:
@@ -73,7 +73,7 @@ def detect(
 
 
 def _show(detection: "Detection", output: str | None, as_json: bool) -> None:
-    from leakbound.reports.detection import summary
+    from leakbound.reports.terminal.detection import summary
 
     if output is None:
         sys.stdout.buffer.writelines(detection.lines())

@@ -67,7 +67,7 @@ def errors(
     from msgspec.structs import replace
 
     from leakbound.api.errors import file_format
-    from leakbound.reports.errors import LIMIT, error_lines
+    from leakbound.reports.terminal.errors import LIMIT, error_lines
 
     format = _format(to, json)
     check_outputs([output], gold, predictions, baseline, detector, options)

@@ -62,7 +62,7 @@ def evaluate(
     leakbound evaluate gold.jsonl --detector patterns --html report.html
     leakbound evaluate gold.jsonl predictions.jsonl --floor masked_recall=0.9
     """
-    from leakbound.reports.evaluation import evaluation_lines
+    from leakbound.reports.terminal.evaluation import evaluation_lines
 
     check_outputs(
         [html, output, save_labels], gold, predictions, detector, options, folder=save_charts

@@ -43,7 +43,7 @@ def init(
     leakbound init --gold gold.jsonl --predictions predictions.jsonl
     leakbound init --gold gold.jsonl --detector presidio --threshold 0.4
     """
-    from leakbound.analysis.options import options_of
+    from leakbound.inputs.options import options_of
 
     if os.path.lexists(policy):
         raise InputError(Fault("it exists already", "Edit it, or name another file.", str(policy)))

@@ -11,12 +11,12 @@ import typer
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, check_output, write_atomically
 from leakbound.core.wording import counted, printable, quoted
-from leakbound.detectors.named_files import files_named_by
+from leakbound.detectors.adapting.named_files import files_named_by
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from leakbound.api.page import Report
+    from leakbound.api.report import Report
     from leakbound.api.result import Result
 
 Html = Annotated[
@@ -101,7 +101,7 @@ def show(lines: "Iterable[Text]") -> None:
 
 
 def show_notices(notices: Iterable[str]) -> None:
-    from leakbound.reports.screen import paragraph, plain
+    from leakbound.reports.terminal.layout import paragraph, plain
 
     for notice in notices:
         line = f"note: {printable(notice)}"
@@ -124,7 +124,7 @@ def deliver(
     show_notices(getattr(result, "notices", ()))
     written = []
     if html or charts:
-        from leakbound.api.page import Report
+        from leakbound.api.report import Report
 
         if html and show_text and result._source() is None:
             show_notices(["This report has no view of documents; evaluate --html has one."])

@@ -55,7 +55,7 @@ def probe(
     leakbound probe gold.jsonl --detector patterns --sample 300
     leakbound probe gold.jsonl -d patterns --probes lower-case --max-drop 0.05
     """
-    from leakbound.reports.probe import probe_lines
+    from leakbound.reports.terminal.probe import probe_lines
 
     check_outputs([html, output], gold, detector, options, folder=save_charts)
     result = leakbound.probe(gold, detector, progress=True, **options)

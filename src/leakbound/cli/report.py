@@ -29,7 +29,7 @@ def report(results: Results, html: Html = None, save_charts: SaveCharts = None) 
 
     leakbound report evaluation.json audit.json --html report.html
     """
-    from leakbound.api.page import Report
+    from leakbound.api.report import Report
 
     loaded = [_loaded(path) for path in results]
     if html is None and save_charts is None:
@@ -47,7 +47,7 @@ def report(results: Results, html: Html = None, save_charts: SaveCharts = None) 
 
 
 def _loaded(path: Path) -> Any:
-    from leakbound.api.page import part_of
+    from leakbound.api.report import part_of
 
     result = leakbound.load(path)
     try:

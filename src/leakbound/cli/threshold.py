@@ -77,7 +77,7 @@ def threshold(
     leakbound threshold gold.jsonl scored.jsonl --prevalence 0.005
     leakbound threshold --found 999 --missed 1 --false-alarms 500
     """
-    from leakbound.reports.threshold import sweep_lines
+    from leakbound.reports.terminal.threshold import sweep_lines
 
     if save_thresholds and not floor:
         cause = "--save-thresholds needs a floor to choose them by"

@@ -1,7 +1,9 @@
 """What every detector is, and the options that may be set on one."""
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -100,3 +102,10 @@ class Detector(ABC):
 
     def close(self) -> None:  # noqa: B027 (most detectors hold nothing to release)
         """Release a process or connection."""
+
+
+def ending(status: int | None) -> str:
+    if status is not None and status < 0:
+        with suppress(ValueError):
+            return f"was ended by {signal.Signals(-status).name}"
+    return f"exited with status {status}"

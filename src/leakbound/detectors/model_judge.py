@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from leakbound.core.documents import Span
 from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.core.files import StrPath
-from leakbound.detectors.extras import require
-from leakbound.detectors.service import PASSING, public_name, seconds_to_wait
+from leakbound.detectors.adapting.extras import require
+from leakbound.detectors.kinds.service import PASSING, public_name, seconds_to_wait
 
 _INSTRUCTIONS = (
     "You check a detector of personal data. The user's message is a JSON object: a passage, a "

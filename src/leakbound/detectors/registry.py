@@ -12,9 +12,9 @@ import msgspec
 
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
 from leakbound.core.wording import listing, quoted
-from leakbound.detectors import callables
+from leakbound.detectors.adapting.code_hash import name_of
 from leakbound.detectors.base import Detector, DetectorOptions
-from leakbound.detectors.fingerprint import name_of
+from leakbound.detectors.kinds import callables
 
 ENTRY_POINTS = "leakbound.detectors"
 _KINDS = {
@@ -142,7 +142,7 @@ def _kind(source: DetectorSource) -> _Kind:
 
 
 def _built_in(name: str) -> Any:
-    return importlib.import_module(f"leakbound.detectors.{_KINDS[name]}")
+    return importlib.import_module(f"leakbound.detectors.kinds.{_KINDS[name]}")
 
 
 def _plug_in(name: str) -> Any:

@@ -9,8 +9,8 @@ import msgspec
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.wording import counted, listing
 from leakbound.formats import limits
+from leakbound.formats.files.source import Source
 from leakbound.formats.records import Reading, Record, shown_id
-from leakbound.formats.source import Source
 
 FIRST = "first"
 

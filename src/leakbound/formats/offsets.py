@@ -12,7 +12,7 @@ import regex
 from leakbound.core.arrays import Ints
 from leakbound.core.characters import Outline, code_points
 from leakbound.core.errors import Fault, InputError, require_choice
-from leakbound.formats.records import Mark
+from leakbound.formats.records import RawSpan
 
 UNITS = ("codepoints", "utf16", "bytes", "graphemes")
 # Each word of `--offsets`, and how it ends the sentence "The offsets ...".
@@ -69,12 +69,12 @@ def converted(text: str, offsets: Ints, counting: str) -> Ints:
     return np.where((places >= 0) & (before[places] == offsets), places, -1)
 
 
-def offsets_of(marks: Sequence[Mark]) -> Ints:
+def offsets_of(marks: Sequence[RawSpan]) -> Ints:
     flat = [max(-_FAR, min(at, _FAR)) for mark in marks for at in (mark.start, mark.end)]
     return np.array(flat, np.int64).reshape(-1, 2)
 
 
-def moved(marks: Sequence[Mark], offsets: Ints) -> list[Mark]:
+def moved(marks: Sequence[RawSpan], offsets: Ints) -> list[RawSpan]:
     starts, ends = offsets.T.tolist()
     return [
         msgspec.structs.replace(mark, start=start, end=end)

@@ -10,8 +10,8 @@ import msgspec
 from leakbound.core.arrays import Ints
 from leakbound.core.errors import Fault, Faults
 from leakbound.core.wording import counted, quoted
-from leakbound.formats import encodings
-from leakbound.formats.source import Source
+from leakbound.formats.files import encodings
+from leakbound.formats.files.source import Source
 
 # Gold needs texts and spans; predictions need spans; a corpus to run a detector on needs texts.
 Role: TypeAlias = Literal["gold", "predictions", "corpus", "any"]
@@ -33,7 +33,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     pair_by: str = "id"
 
 
-class Mark(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+class RawSpan(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     """A span as a file gives it. `text` is its surface, where the format repeats that."""
 
     start: int
@@ -45,7 +45,7 @@ class Mark(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     identifier_type: Literal["DIRECT", "QUASI"] | None = None
 
 
-class Value(Mark, gc=False):
+class UnplacedValue(RawSpan, gc=False):
     """A value given without offsets. If the text does not hold it, it stays empty, at 0."""
 
 
@@ -54,7 +54,7 @@ class Record(msgspec.Struct, gc=False):
 
     id: str | None
     text: str | None
-    spans: list[Mark]
+    spans: list[RawSpan]
     meta: Mapping[str, Any]
     file: str
     line: int | None
@@ -62,11 +62,11 @@ class Record(msgspec.Struct, gc=False):
     tokens: Ints | None = None  # from token formats: a (start, end) row a token
     annotator: str | None = None  # "" where the format has annotators and this one has no name
     annotated: bool = True  # false where nobody looked, which is not "no PII"
-    has_values: bool = False  # some spans are `Value`s
+    has_values: bool = False  # some spans are `UnplacedValue`s
     # How the format counts offsets, unless in code points; of several, the surfaces decide.
     countings: tuple[str, ...] = ()
     derived: bool = False  # the reader worked the offsets out, so --offsets has no say
-    given: list[Mark] | None = None  # the spans before their offsets were converted
+    given: list[RawSpan] | None = None  # the spans before their offsets were converted
 
 
 @dataclass

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 from collections.abc import Callable, Iterable, Sequence
 
-from leakbound.analysis.slicing import Slicing, Where
+from leakbound.analysis.shared.slicing import Slicing, Where
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.version import __version__

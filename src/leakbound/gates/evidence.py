@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from leakbound.analysis.figures import Estimate, Metrics
-from leakbound.analysis.slicing import Where
+from leakbound.analysis.shared.figures import Estimate, Metrics
+from leakbound.analysis.shared.slicing import Where
 from leakbound.stats.verdicts import Verdict
 
 

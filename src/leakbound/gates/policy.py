@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from leakbound.analysis.options import Options
 from leakbound.core.errors import Fault, Faults, InputError, is_within
 from leakbound.core.files import StrPath, read_bytes, read_settings
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
 from leakbound.core.wording import listing, quoted
+from leakbound.detectors.adapting.named_files import files_named_by
 from leakbound.detectors.base import RUN_OPTIONS
-from leakbound.detectors.named_files import files_named_by
 from leakbound.gates.evidence import Requirement
-from leakbound.gates.toml_table import Table, TomlFile
+from leakbound.gates.policy_table import PolicyTable, TomlFile
+from leakbound.inputs.options import Options
 
 _KINDS = ("at_least", "at_most", "max_drop", "no_leaks")
 _RULE_OPTIONS = ("match", "iou", "ignore_labels", "only", "beta", "confidence")
@@ -91,7 +91,7 @@ def read_policy(path: StrPath) -> Policy:
         raise InputError(
             Fault(f"invalid TOML: {error}", remedy, file, line and int(line[1]))
         ) from None
-    top = Table(content, TomlFile(file, text.split("\n"), Faults()), 0)
+    top = PolicyTable(content, TomlFile(file, text.split("\n"), Faults()), 0)
     top.allow(("format_version", "suite", "rule", "claims", *SUITE_OPTIONS))
     if content.get("format_version", 1) != 1:
         top.fault("it is from a newer leakbound", "Upgrade leakbound.", "format_version")
@@ -108,7 +108,7 @@ def read_policy(path: StrPath) -> Policy:
     return Policy(file, Path(path).absolute().parent, sha256, suites, rules, claims)
 
 
-def _suite(table: Table, top: Table) -> Suite:
+def _suite(table: PolicyTable, top: PolicyTable) -> Suite:
     table.allow((*SUITE_KEYS, *SUITE_OPTIONS))
     if ("predictions" in table) == ("detector" in table):
         table.fault('a suite needs one of "predictions" and "detector"', "Give exactly one.")
@@ -127,7 +127,7 @@ def _suite(table: Table, top: Table) -> Suite:
     )
 
 
-def _rule(table: Table, number: int, suites: list[str]) -> Rule:
+def _rule(table: PolicyTable, number: int, suites: list[str]) -> Rule:
     table.allow((*RULE_KEYS, *PROBE_KEYS))
     probing = {key: table.get(key) for key in PROBE_KEYS if key in table}
     if probing and not ("probes" in table and "max_drop" in table):
@@ -152,7 +152,7 @@ def _rule(table: Table, number: int, suites: list[str]) -> Rule:
     )
 
 
-def _requirement(table: Table) -> Requirement:
+def _requirement(table: PolicyTable) -> Requirement:
     kinds = [kind for kind in _KINDS if kind in table]
     if len(kinds) != 1 and not table.has_unknown_keys:
         table.fault(f"a rule needs exactly one of {listing(_KINDS)}", "Write a rule for each.")
@@ -177,7 +177,7 @@ def _requirement(table: Table) -> Requirement:
     return Requirement(metric=metric, kind=kind, limit=float(limit), judge=judge)
 
 
-def _where(table: Table) -> dict[str, list[str]]:
+def _where(table: PolicyTable) -> dict[str, list[str]]:
     given, where = table.get("where") or {}, {}
     fields: Mapping[str, Any] = given if isinstance(given, Mapping) else {"": []}
     for field, value in fields.items():
@@ -189,6 +189,6 @@ def _where(table: Table) -> dict[str, list[str]]:
     return where
 
 
-def _claims(table: Table) -> Claims:
+def _claims(table: PolicyTable) -> Claims:
     table.allow(("domains", "labels"))
     return Claims(table.names("domains"), table.names("labels"), table.line())

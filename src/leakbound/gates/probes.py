@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from leakbound.analysis.options import Options
 from leakbound.analysis.probe.change import Change
 from leakbound.analysis.probe.findings import Probing
-from leakbound.analysis.probe.plan import WITHOUT_EFFECT, Plan, plan_of
-from leakbound.analysis.slicing import Where
+from leakbound.analysis.probe.settings import WITHOUT_EFFECT, ProbeSettings, plan_of
+from leakbound.analysis.shared.slicing import Where
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import listing, quoted
 from leakbound.gates.evidence import Cell, RuleOutcome
 from leakbound.gates.policy import Rule
 from leakbound.gates.rules import labels_of, unmeasured_cell, verdict_on
 from leakbound.gates.suite import SuiteRun
+from leakbound.inputs.options import Options
 from leakbound.stats.verdicts import worst
 
 
@@ -53,7 +53,7 @@ def judge_probes(rule: Rule, runs: Sequence[SuiteRun]) -> RuleOutcome:
     )
 
 
-def _setup(rule: Rule, run: SuiteRun) -> tuple[Plan, Options]:
+def _setup(rule: Rule, run: SuiteRun) -> tuple[ProbeSettings, Options]:
     # A suite may set these for its other rules.
     unset = {name: getattr(Options(), name) for name in WITHOUT_EFFECT}
     options, asks = replace(run.options_for(rule), **unset), rule.requirement
@@ -87,7 +87,7 @@ def _cell(rule: Rule, run: SuiteRun, where: Where, change: Change) -> Cell:
     )
 
 
-def _lacking(rule: Rule, run: SuiteRun, plan: Plan, cells: Sequence[Cell]) -> list[Where]:
+def _lacking(rule: Rule, run: SuiteRun, plan: ProbeSettings, cells: Sequence[Cell]) -> list[Where]:
     """What the rule names and no cell measured."""
     probes, labels = ({cell.where.get(field) for cell in cells} for field in ("probe", "label"))
     lacking: list[Where] = [

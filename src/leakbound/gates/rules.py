@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from leakbound.analysis.compare.contrasts import change_in
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.measurement import Measurement
-from leakbound.analysis.slicing import Where
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.measurement import Measurement
+from leakbound.analysis.shared.slicing import Where
 from leakbound.core.errors import InputError, unknown_name
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome

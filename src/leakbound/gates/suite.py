@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from leakbound.analysis.compare.differences import Differences, measure_pairs
 from leakbound.analysis.compare.fairness import fairness_notices
-from leakbound.analysis.compare.pairing import Differences, measure_pairs
-from leakbound.analysis.measurement import Measurement, measure
-from leakbound.analysis.notices import Watcher, scorer_notices
-from leakbound.analysis.options import Options, options_of
 from leakbound.analysis.probe.findings import Probing
-from leakbound.analysis.probe.plan import Plan
-from leakbound.analysis.setup import scorer_for, settings_of, signature_of
-from leakbound.analysis.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.probe.settings import ProbeSettings
+from leakbound.analysis.shared.measurement import Measurement, measure
+from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import printable
 from leakbound.gates.evidence import SuiteRecord
 from leakbound.gates.policy import SUITE_OPTIONS, Rule, Suite
+from leakbound.inputs.options import Options, options_of
 from leakbound.labels.resolution import resolve
 
 
@@ -32,7 +32,7 @@ class Loaders(NamedTuple):
     gold: Callable[[str, Options], Corpus]
     # The flag says that the source is a detector; None leaves that to what it looks like.
     predictions: Callable[[str, Corpus, Options, bool | None], Predictions]
-    probes: Callable[[Corpus, str, Plan, Options], Probing]
+    probes: Callable[[Corpus, str, ProbeSettings, Options], Probing]
     # The options for the first source, when it shares them with the second.
     beside: Callable[[Options, str, str | None], Options]
 
@@ -97,7 +97,7 @@ class SuiteRun:
             self._paired[key] = cut.differences[0, 1].in_every_row()
         return self._paired[key]
 
-    def probed(self, plan: Plan, options: Options) -> Probing:
+    def probed(self, plan: ProbeSettings, options: Options) -> Probing:
         options = self._loaders.beside(options, self.suite.source, self.suite.baseline)
         return self._loaders.probes(self.gold, self.suite.source, plan, options)
 

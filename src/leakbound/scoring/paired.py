@@ -14,7 +14,7 @@ UNPAIRED = ("precision", "boundary_agreement")
 RESAMPLED = ("recall", *UNPAIRED)
 
 
-class Counted(NamedTuple):
+class BlockCounts(NamedTuple):
     """One detector on one block."""
 
     outcomes: Outcomes
@@ -22,7 +22,7 @@ class Counted(NamedTuple):
     counts: Counts
 
 
-def count_pair(baseline: Counted, candidate: Counted, width: int) -> tuple[Counts, Counts]:
+def count_pair(baseline: BlockCounts, candidate: BlockCounts, width: int) -> tuple[Counts, Counts]:
     """The shares `gained.M`, `lost.M` and `either.M`; and `baseline.M` and `candidate.M`."""
     lines = _Lines(baseline.counts, candidate.counts)
     before, after = (lines.spread(side.counts) for side in (baseline, candidate))
@@ -73,7 +73,9 @@ class _Lines:
         return np.searchsorted(self._keys, self._key(group, document))
 
 
-def _hit_by_both(one: Counted, other: Counted, lines: _Lines, width: int) -> dict[str, Floats]:
+def _hit_by_both(
+    one: BlockCounts, other: BlockCounts, lines: _Lines, width: int
+) -> dict[str, Floats]:
     """For `over_masking`, minus what either hides: adding each one's own gives what both do."""
     a, b, side = one.outcomes, other.outcomes, one.outcomes.gold
     gold = members(side.row, side.counted, one.kinds and one.kinds[0], width)
@@ -104,7 +106,9 @@ def _hit_by_both(one: Counted, other: Counted, lines: _Lines, width: int) -> dic
     }
 
 
-def _over_masked_by_either(one: Counted, other: Counted, lines: _Lines, width: int) -> Floats:
+def _over_masked_by_either(
+    one: BlockCounts, other: BlockCounts, lines: _Lines, width: int
+) -> Floats:
     a, b = one.outcomes.predicted, other.outcomes.predicted
     placed, order = _in_order(a.placed, b.placed)
     innocent = placed.through(one.outcomes.masking.innocent_before)

@@ -9,7 +9,7 @@ from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Block, Corpus
 from leakbound.core.errors import Fault, Faults, InputError
 from leakbound.core.wording import quoted
-from leakbound.formats.fields import Fields, as_list, as_name, as_offset
+from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset
 from leakbound.formats.records import MalformedError
 
 _SHAPE = 'Write "meta": {"sections": [{"name": "header", "start": 0, "end": 80}]}.'

@@ -11,7 +11,7 @@ import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, order_by
 from leakbound.core.bits import Bits
-from leakbound.scoring.envelope import Envelope
+from leakbound.scoring.best_score import Envelope
 from leakbound.scoring.matching import iou_of
 from leakbound.scoring.outcomes import Lane, Outcomes, Scorer, Side
 from leakbound.scoring.ranges import Ranges, equal_places, overlapping_pairs

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from leakbound.analysis.audit.result import Check, not_supplied
-from leakbound.analysis.fingerprints import mixed
-from leakbound.analysis.measurement import measure
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import scorer_for
-from leakbound.analysis.units import Units
+from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.text_hashes import mixed
+from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Flags, Ints
 from leakbound.core.corpus import Block
 from leakbound.core.documents import Document
 from leakbound.core.wording import counted, listing
-from leakbound.formats.gold import read_gold
-from leakbound.formats.predictions import read_predictions
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer, Side
 
 LEAST_AGREEMENT = 0.8

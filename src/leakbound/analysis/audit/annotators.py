@@ -9,10 +9,10 @@ from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, Faults
 from leakbound.core.files import is_file, is_folder
 from leakbound.core.wording import quoted
-from leakbound.formats.documents import documents_of, read_annotators
+from leakbound.formats.corpus.documents import documents_of, read_annotators
+from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions
-from leakbound.formats.source import Documents, Source
-from leakbound.formats.table import every_record
+from leakbound.formats.registry import every_record
 
 Work = dict[str, Document]  # one annotator's documents, by id
 

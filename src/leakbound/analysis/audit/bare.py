@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakbound.analysis.fingerprints import Hashes, Letters, letters_of
+from leakbound.analysis.shared.text_hashes import Hashes, Letters, letters_of
 from leakbound.core.arrays import Flags, Ints, order_by
 from leakbound.core.corpus import Corpus, Spans
 

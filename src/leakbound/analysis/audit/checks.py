@@ -15,9 +15,9 @@ from leakbound.analysis.audit.result import Audit, Check
 from leakbound.analysis.audit.size import size
 from leakbound.analysis.audit.subject import Subject
 from leakbound.analysis.audit.suspects import suspect_gold
-from leakbound.analysis.notices import scorer_notices
-from leakbound.analysis.setup import settings_of, signature_of
-from leakbound.analysis.units import is_synthetic, unit_notices
+from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.signature import settings_of, signature_of
+from leakbound.analysis.shared.units import is_synthetic, unit_notices
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document
 

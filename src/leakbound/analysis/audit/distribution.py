@@ -8,7 +8,7 @@ import numpy as np
 from leakbound.analysis.audit.result import Check, not_supplied
 from leakbound.analysis.audit.subject import Subject
 from leakbound.analysis.planning.sample import RECORD_FIELDS
-from leakbound.analysis.weights import effective_documents
+from leakbound.analysis.shared.weights import effective_documents
 from leakbound.core.arrays import Floats, Ints, add_up
 from leakbound.core.corpus import Corpus, Spans
 from leakbound.core.wording import listing

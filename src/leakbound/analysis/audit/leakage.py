@@ -9,9 +9,9 @@ import numpy as np
 from leakbound.analysis.audit.result import Check, not_supplied
 from leakbound.analysis.audit.sketch import Sketch, has_near_copy
 from leakbound.analysis.audit.subject import Subject
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.fingerprints import NO_TEXT, Hashes, among, letters_of
 from leakbound.analysis.planning.series import Series, estimate_of
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.text_hashes import NO_TEXT, Hashes, among, letters_of
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import counted

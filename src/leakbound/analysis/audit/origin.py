@@ -11,7 +11,7 @@ import numpy as np
 from leakbound.analysis.audit.card import EXAMPLE, RANDOM, Card
 from leakbound.analysis.audit.result import Check, not_supplied
 from leakbound.analysis.planning.sample import Drawn, draws_in
-from leakbound.analysis.units import is_synthetic
+from leakbound.analysis.shared.units import is_synthetic
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import InputError, unknown_name
 from leakbound.core.wording import counted, listing, quoted

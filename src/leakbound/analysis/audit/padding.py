@@ -5,7 +5,7 @@ import numpy as np
 from leakbound.analysis.audit.result import PaddedScore, Padding
 from leakbound.analysis.audit.sketch import joined, near_duplicate_groups
 from leakbound.analysis.audit.subject import METRICS, Subject
-from leakbound.analysis.units import Units
+from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Ints, order_by
 
 

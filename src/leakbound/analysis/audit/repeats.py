@@ -9,8 +9,8 @@ import numpy as np
 from leakbound.analysis.audit.result import Check, not_supplied
 from leakbound.analysis.audit.sketch import has_near_copy
 from leakbound.analysis.audit.subject import METRICS, Subject
-from leakbound.analysis.figures import Estimate, number
 from leakbound.analysis.planning.curve import MOST_DRIFT, WIDEST_LEVEL, Path
+from leakbound.analysis.shared.figures import Estimate, number
 from leakbound.core.wording import counted, listing
 
 MARGIN = 0.05

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 
 Status: TypeAlias = Literal["met", "not_met", "unknown"]
 

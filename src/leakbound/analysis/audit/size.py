@@ -5,9 +5,9 @@ from typing import Any
 
 from leakbound.analysis.audit.result import Check
 from leakbound.analysis.audit.subject import Subject
-from leakbound.analysis.measurement import Measurement, measure
 from leakbound.analysis.planning.plan import CORRELATION
-from leakbound.analysis.slicing import Where
+from leakbound.analysis.shared.measurement import Measurement, measure
+from leakbound.analysis.shared.slicing import Where
 from leakbound.core.arrays import Flags, Floats
 from leakbound.core.wording import counted, listing
 from leakbound.stats.intervals import bounds

@@ -8,7 +8,7 @@ from rensa import RMinHash
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from leakbound.analysis.fingerprints import Folded, Hashes, letters_of, mixed
+from leakbound.analysis.shared.text_hashes import Folded, Hashes, letters_of, mixed
 from leakbound.core.arrays import Flags, Ints, starts_of
 from leakbound.core.corpus import Corpus
 

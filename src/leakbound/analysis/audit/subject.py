@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from leakbound.analysis.audit.sketch import Sketch
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.options import Options
-from leakbound.analysis.planning.series import Cell, Series, estimate_of
-from leakbound.analysis.setup import scorer_for
-from leakbound.analysis.units import Units, units_of
+from leakbound.analysis.planning.series import Series, SliceChoice, estimate_of
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.signature import scorer_for
+from leakbound.analysis.shared.units import Units, units_of
 from leakbound.core.arrays import Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions, Spans
+from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
 
 METRICS = ("recall", "masked_recall", "precision")
@@ -57,4 +57,4 @@ class Subject:
 
     @cached_property
     def _counts(self) -> dict[str, tuple[Floats, Floats]]:
-        return Cell(self.scorer, {}).counts(METRICS)
+        return SliceChoice(self.scorer, {}).counts(METRICS)

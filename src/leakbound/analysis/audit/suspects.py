@@ -8,11 +8,11 @@ import numpy as np
 from leakbound.analysis.audit.bare import bare_values, telling
 from leakbound.analysis.audit.result import Position, SuspectGold
 from leakbound.analysis.audit.subject import Subject
-from leakbound.analysis.fingerprints import Letters, letters_of
+from leakbound.analysis.shared.text_hashes import Letters, letters_of
 from leakbound.core.arrays import Flags
 from leakbound.core.corpus import Spans
-from leakbound.detectors.patterns import internet, numbers
-from leakbound.detectors.patterns.rules import blank, fold
+from leakbound.detectors.kinds.patterns import internet, numbers
+from leakbound.detectors.kinds.patterns.rules import blank, fold
 
 MOST_POSITIONS = 1000  # of each kind
 _KINDS = {"EMAIL_ADDRESS": "unlabelled_email", "CREDIT_CARD": "unlabelled_card"}

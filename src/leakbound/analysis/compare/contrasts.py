@@ -6,17 +6,17 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import msgspec
 import numpy as np
 
+from leakbound.analysis.compare.differences import Differences, Pair, measure_pairs
 from leakbound.analysis.compare.fairness import ModeScores, fairness_notices, winner_notices
-from leakbound.analysis.compare.pairing import Differences, Pair, measure_pairs
-from leakbound.analysis.figures import Estimate, Metrics, number
-from leakbound.analysis.notices import Watcher, scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import Settings, scorer_for, settings_of, signature_of
-from leakbound.analysis.slicing import Where
-from leakbound.analysis.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.figures import Estimate, Metrics, number
+from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.slicing import Where
+from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.wording import printable
+from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts
 from leakbound.scoring.outcomes import Outcomes
 from leakbound.stats.difference import holm

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import xlogy
 
 from leakbound.analysis.errors.excerpts import value_of
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.options import Options
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.curves import estimates_of
-from leakbound.analysis.units import Units
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.corpus import Corpus
+from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Outcomes
 from leakbound.scoring.ranges import overlap_counts
 from leakbound.scoring.traits import Page, band_names, bands, script, span_length

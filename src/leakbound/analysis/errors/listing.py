@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.analysis.confusion import ConfusionCounter
 from leakbound.analysis.errors.causes import CauseFinder
 from leakbound.analysis.errors.excerpts import context_of, leaks_of, value_of
 from leakbound.analysis.errors.result import Errors, KindCounts, Mistake, Value, Values
-from leakbound.analysis.notices import scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.selection import Selection, Selector
-from leakbound.analysis.units import units_of
+from leakbound.analysis.shared.confusion import ConfusionCounter
+from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.selection import Selection, Selector
+from leakbound.analysis.shared.units import units_of
 from leakbound.core.arrays import Flags, Ints
 from leakbound.core.corpus import Spans
+from leakbound.inputs.options import Options
 from leakbound.labels.taxonomy import class_of
 from leakbound.scoring.mistakes import EXPOSED, KINDS, Mistakes, mistakes_of
 from leakbound.scoring.outcomes import Outcomes, Scorer

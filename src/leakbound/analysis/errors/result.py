@@ -2,9 +2,9 @@
 
 import msgspec
 
-from leakbound.analysis.confusion import Confusion
 from leakbound.analysis.errors.causes import Causes
-from leakbound.analysis.selection import Selection
+from leakbound.analysis.shared.confusion import Confusion
+from leakbound.analysis.shared.selection import Selection
 
 
 class Mistake(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):

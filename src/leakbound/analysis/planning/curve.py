@@ -6,17 +6,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.analysis.figures import number
-from leakbound.analysis.notices import scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.planning.series import Cell, Series, unit_of_chosen
-from leakbound.analysis.projection import combined, shares_of
-from leakbound.analysis.setup import Settings, scorer_for, settings_of, signature_of
-from leakbound.analysis.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.planning.series import Series, SliceChoice, unit_of_chosen
+from leakbound.analysis.shared.figures import number
+from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.projection import combined, shares_of
+from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.metrics import LOWER_IS_BETTER
+from leakbound.inputs.options import Options
 from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.verdicts import Verdict, judge
@@ -112,7 +112,7 @@ def curve(
         scorer_for(gold, predictions, options),
         units_of(gold, options.cluster, options.weight),
     )
-    cell = Cell(scorer, where)
+    cell = SliceChoice(scorer, where)
     series = cell.series(shares_of(metric, options), units)
     path = Path(series, metric, options)
     documents = path.running(np.bincount(unit_of_chosen(units, cell.chosen)))

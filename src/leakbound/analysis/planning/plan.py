@@ -8,16 +8,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.analysis.figures import Estimate, number
-from leakbound.analysis.notices import scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.planning.series import Cell, estimate_of
-from leakbound.analysis.projection import Projection, shares_of
-from leakbound.analysis.setup import scorer_for, settings_of, signature_of
-from leakbound.analysis.units import unit_notices, units_of
+from leakbound.analysis.planning.series import SliceChoice, estimate_of
+from leakbound.analysis.shared.figures import Estimate, number
+from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.projection import Projection, shares_of
+from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import unit_notices, units_of
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.version import __version__
+from leakbound.inputs.options import Options
 from leakbound.stats.sums import Sums
 from leakbound.stats.verdicts import Verdict, judge, with_more_misses
 
@@ -72,7 +72,7 @@ def plan_from_pilot(
 ) -> Plan:
     scorer = scorer_for(gold, predictions, options)
     units = units_of(gold, options.cluster, options.weight)
-    cell = Cell(scorer, where)
+    cell = SliceChoice(scorer, where)
     series = cell.series(shares_of(metric, options), units)
     sums = {share: one.sums() for share, one in series.items()}
     size, documents = len(next(iter(series.values())).m), int(cell.chosen.sum())

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from leakbound.analysis.slicing import Slicing, Where
-from leakbound.analysis.weights import RECORDED, effective_documents, weights_of
+from leakbound.analysis.shared.slicing import Slicing, Where
+from leakbound.analysis.shared.weights import RECORDED, effective_documents, weights_of
 from leakbound.core.arrays import Ints, ranges, starts_of
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document

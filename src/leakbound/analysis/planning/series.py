@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from leakbound.analysis.figures import Estimate, number
-from leakbound.analysis.measurement import count_page
-from leakbound.analysis.options import Options
-from leakbound.analysis.projection import combined, shares_of
-from leakbound.analysis.selection import ABSENT, selection_of
-from leakbound.analysis.slicing import BUILT_IN, Slicing
-from leakbound.analysis.targets import checked_limits
-from leakbound.analysis.units import Units
+from leakbound.analysis.shared.figures import Estimate, number
+from leakbound.analysis.shared.measurement import count_page
+from leakbound.analysis.shared.projection import combined, shares_of
+from leakbound.analysis.shared.selection import ABSENT, selection_of
+from leakbound.analysis.shared.slicing import BUILT_IN, Slicing
+from leakbound.analysis.shared.targets import checked_limits
+from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.metrics import require_measured
 from leakbound.core.wording import listing, printable
+from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
 from leakbound.scoring.traits import Page
 from leakbound.stats.intervals import bounds
@@ -74,7 +74,7 @@ def unit_of_chosen(units: Units, chosen: Flags) -> Ints:
     return np.unique(units.of[chosen], return_inverse=True)[1]
 
 
-class Cell:
+class SliceChoice:
     """The label or slice that `where` names, and its counts by document."""
 
     def __init__(self, scorer: Scorer, where: Mapping[str, str]) -> None:

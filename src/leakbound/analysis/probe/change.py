@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.stats.difference import Changes
 from leakbound.stats.intervals import Bounds, bounds

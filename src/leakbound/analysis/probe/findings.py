@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.measurement import measure
 from leakbound.analysis.probe.change import Change, Pairs, decisive, size_rank
-from leakbound.analysis.probe.plan import POSITION, Plan
 from leakbound.analysis.probe.reach import reach
+from leakbound.analysis.probe.settings import POSITION, ProbeSettings
 from leakbound.analysis.probe.trials import Subject, Trials, sampled
-from leakbound.analysis.setup import Settings, settings_of, signature_of
-from leakbound.analysis.units import Units, is_synthetic, unit_notices
-from leakbound.analysis.weights import RECORDED
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.signature import Settings, settings_of, signature_of
+from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices
+from leakbound.analysis.shared.weights import RECORDED
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import quoted
 from leakbound.fixtures.probes import TRANSFORMATIONS, Changed, transform
@@ -66,7 +66,7 @@ class Probing(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="
 
 
 def probe(
-    gold: Corpus, trials: Trials, subjects: Sequence[Subject], units: Units, plan: Plan
+    gold: Corpus, trials: Trials, subjects: Sequence[Subject], units: Units, plan: ProbeSettings
 ) -> Probing:
     prober = _Prober(trials, subjects, units, plan)
     found = {name: prober.transformed(name) for name in plan.names() if name != POSITION}
@@ -111,7 +111,7 @@ def _worst_first(labels: dict[str, Change]) -> dict[str, Change]:
 
 class _Prober:
     def __init__(
-        self, trials: Trials, subjects: Sequence[Subject], units: Units, plan: Plan
+        self, trials: Trials, subjects: Sequence[Subject], units: Units, plan: ProbeSettings
     ) -> None:
         self._trials, self._subjects, self._plan = trials, subjects, plan
         self._options = trials.options

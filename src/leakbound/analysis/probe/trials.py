@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakbound.analysis.options import Options
 from leakbound.core.arrays import Flags
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.fixtures.locales import LANGUAGES
 from leakbound.fixtures.passages import guess_language
-from leakbound.formats.gold import read_gold
-from leakbound.formats.predictions import read_predictions
+from leakbound.formats.corpus.gold import read_gold
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.inputs.options import Options
 from leakbound.labels.resolution import LabelMap, resolve
 from leakbound.scoring.outcomes import Rules, Scorer
 

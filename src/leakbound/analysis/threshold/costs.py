@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.threshold.curves import FALLING, Curves, estimates_of
 from leakbound.analysis.threshold.result import Costs, Traffic
 from leakbound.core.arrays import Floats, add_up

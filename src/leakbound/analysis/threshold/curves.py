@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from leakbound.analysis.figures import Estimate, number
-from leakbound.analysis.options import Options
+from leakbound.analysis.shared.figures import Estimate, number
+from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.result import Point
-from leakbound.analysis.units import Units
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
+from leakbound.inputs.options import Options
 from leakbound.scoring.survival import Scored, Survival
 from leakbound.stats.intervals import Bounds, bounds, f_bounds
 from leakbound.stats.steps import Steps

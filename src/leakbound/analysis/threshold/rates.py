@@ -5,7 +5,7 @@ from numbers import Integral
 import msgspec
 import numpy as np
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.threshold.costs import LARGEST, PER, Stakes, bounds_of, traffic_of, within
 from leakbound.analysis.threshold.curves import estimates_of
 from leakbound.analysis.threshold.result import Rates

@@ -4,8 +4,8 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.setup import Settings
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.signature import Settings
 from leakbound.stats.verdicts import Verdict
 
 CalibrationVerdict: TypeAlias = Literal[

@@ -5,20 +5,20 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
-from leakbound.analysis.notices import scorer_notices
-from leakbound.analysis.options import Options
-from leakbound.analysis.setup import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.analysis.threshold.calibration import calibration_of
 from leakbound.analysis.threshold.costs import CostCurve, Stakes, require_both_kinds, traffic_at
 from leakbound.analysis.threshold.curves import FALLING, Curves, thinned
 from leakbound.analysis.threshold.rates import stated
 from leakbound.analysis.threshold.result import Choice, Point, Sweep
-from leakbound.analysis.units import is_synthetic, unit_notices, units_of
 from leakbound.core.arrays import Flags, Floats
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
 from leakbound.core.wording import counted
+from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
 from leakbound.scoring.survival import survival_of
 from leakbound.stats.steps import highest_passing

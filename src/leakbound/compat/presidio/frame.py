@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from leakbound.compat.sentences import Sentence
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import listing, quoted
-from leakbound.detectors.extras import require
+from leakbound.detectors.adapting.extras import require
 
 # A pandas DataFrame. pandas is an extra, which `leakbound schemes` does without.
 Frame: TypeAlias = Any

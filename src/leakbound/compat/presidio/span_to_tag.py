@@ -10,7 +10,7 @@ from typing import Any
 from leakbound.compat.sentences import OUTSIDE, runs
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.wording import quoted
-from leakbound.detectors.extras import require
+from leakbound.detectors.adapting.extras import require
 
 DEFAULT_MODEL = "en_core_web_sm"
 

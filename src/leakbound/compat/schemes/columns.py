@@ -14,7 +14,7 @@ from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, Faults
 from leakbound.core.files import StrPath
 from leakbound.core.tags import parse_tag
-from leakbound.formats.source import Source
+from leakbound.formats.files.source import Source
 
 _Row = tuple[int, list[str]]
 _ONE_FILE = "One file holds lines of TOKEN GOLD PREDICTED; otherwise give PREDICTIONS too."

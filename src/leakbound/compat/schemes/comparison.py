@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace
 
 from leakbound.analysis.evaluate import Evaluation, evaluate
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.options import Options, names_in, options_of
-from leakbound.analysis.setup import scorer_for, signature_of
-from leakbound.api.inputs import load_gold, load_predictions
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.signature import scorer_for, signature_of
 from leakbound.api.keywords import Keywords
 from leakbound.api.result import Result
 from leakbound.compat import conlleval, semeval
@@ -25,7 +23,9 @@ from leakbound.compat.schemes.screen import scheme_lines
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import is_file
 from leakbound.core.wording import listing
-from leakbound.formats.source import Documents
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.options import Options, names_in, options_of
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -10,9 +10,9 @@ from leakbound.compat.presidio.span_to_tag import Piece, tag_tokens
 from leakbound.compat.sentences import Sentence
 from leakbound.core.arrays import Ints
 from leakbound.core.documents import Span
-from leakbound.scoring import words
 from leakbound.scoring.outcomes import Outcomes, Scorer, Side
 from leakbound.scoring.ranges import overlapping_pairs
+from leakbound.scoring.redaction import words
 
 _UNSCORED = 0.5
 

@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from leakbound.compat.schemes.figures import Comparison, Share
-from leakbound.reports.numbers import share
-from leakbound.reports.screen import Cell, paragraph, styled, table
+from leakbound.reports.content.numbers import share
+from leakbound.reports.terminal.layout import Cell, paragraph, styled, table
 
 _PLACES = 4  # as the other tools' figures are usually quoted
 _TITLES = {

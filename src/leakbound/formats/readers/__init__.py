@@ -1,1 +1,1 @@
-"""One module a format or family of formats, each listed in `formats/table.py`."""
+"""One module a format or family of formats, each listed in `formats/registry.py`."""

@@ -3,14 +3,14 @@
 import re
 from functools import partial
 
-from leakbound.formats import names
-from leakbound.formats.fields import Fields, as_name
-from leakbound.formats.marks import marks_in, record_of
-from leakbound.formats.records import Format, MalformedError, Reading, Record, Value
-from leakbound.formats.rows import is_tabular, objects_in, records_of, sample_fields
+from leakbound.formats import key_names
+from leakbound.formats.parsing.fields import Fields, as_name
+from leakbound.formats.parsing.rows import is_tabular, objects_in, records_of, sample_fields
+from leakbound.formats.parsing.span_shapes import marks_in, record_of
+from leakbound.formats.records import Format, MalformedError, Reading, Record, UnplacedValue
 
 _DOCCANO_SPANS = ("entities", "label", "labels")
-_ELSEWHERE = [key for key in names.SPANS if key != "entities"]
+_ELSEWHERE = [key for key in key_names.SPANS if key != "entities"]
 _IN_CELL = re.compile(r"\[\s*[\[({]")
 _ANSWERS = ("accept", "reject", "ignore")
 
@@ -38,7 +38,7 @@ def _doccano(fields: Fields, reading: Reading, line: int) -> Record:
     text = fields.get("data") if "text" not in fields else None  # before release 1.6
     text = text if isinstance(text, str) else None
     record = record_of(fields, spans, reading, line, key, *["data"] * bool(text), text=text)
-    if not all(isinstance(mark, Value) for mark in spans):
+    if not all(isinstance(mark, UnplacedValue) for mark in spans):
         # doccano counts UTF-16 units, but scripts that count code points write this layout too.
         record.countings = ("utf16", "codepoints")
     if "parent" in reading.source.cache:  # the export has a file for each member of the project

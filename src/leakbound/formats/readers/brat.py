@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from leakbound.core.errors import Fault
 from leakbound.formats import limits
 from leakbound.formats.annotators import are_annotators
-from leakbound.formats.lines import filled_lines
-from leakbound.formats.records import Format, Mark, Reading, Record
-from leakbound.formats.source import Source
+from leakbound.formats.files.lines import filled_lines
+from leakbound.formats.files.source import Source
+from leakbound.formats.records import Format, RawSpan, Reading, Record
 
 _SPAN = re.compile(r"T\S*\t([^\t]+?) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*+) *(?:\t(.*))?")
 _OTHER_LINE = re.compile(r"([REAMN]\d*|#\S*|\*)\t")
@@ -78,7 +78,7 @@ def _add_spans(record: Record, annotations: str, reading: Reading) -> None:
             reading.faults.add(Fault("this is not a brat line", remedy, record.file, number))
 
 
-def _fragments(label: str, offsets: str, surface: str | None) -> list[Mark]:
+def _fragments(label: str, offsets: str, surface: str | None) -> list[RawSpan]:
     """Each fragment is a span; the surface joins them with a space."""
     marks = []
     at = 0
@@ -87,7 +87,7 @@ def _fragments(label: str, offsets: str, surface: str | None) -> list[Mark]:
         stop: int | None = at + end - start
         if place == len(pairs) and surface and surface[stop:].strip():  # editors add spaces
             stop = None
-        marks.append(Mark(start, end, label, text=surface[at:stop] if surface else None))
+        marks.append(RawSpan(start, end, label, text=surface[at:stop] if surface else None))
         at += end - start + 1
     return marks
 

@@ -5,17 +5,17 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from leakbound.core.wording import quoted
-from leakbound.formats import names
-from leakbound.formats.fields import Fields, as_list, as_name, as_offset, as_text
-from leakbound.formats.marks import marks_in
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import objects_in, records_of, refuse_failure, sample_fields
+from leakbound.formats import key_names
+from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset, as_text
+from leakbound.formats.parsing.rows import objects_in, records_of, refuse_failure, sample_fields
+from leakbound.formats.parsing.span_shapes import marks_in
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _LIKELIHOODS = ("VERY_UNLIKELY", "UNLIKELY", "POSSIBLE", "LIKELY", "VERY_LIKELY")
 
 
-def _record(fields: Fields, spans: list[Mark], reading: Reading, line: int) -> Record:
-    name = fields.get(*names.ID)
+def _record(fields: Fields, spans: list[RawSpan], reading: Reading, line: int) -> Record:
+    name = fields.get(*key_names.ID)
     name = None if name is None else as_name(name, '"id"')
     return Record(name, as_text(fields.get("text"), '"text"'), spans, {}, reading.source.name, line)
 
@@ -82,7 +82,7 @@ def _azure(reply: Fields, reading: Reading, line: int) -> Iterator[Record]:
         if "truncat" in str(document.get("warnings")).lower():
             raise MalformedError("the service truncated a document", "Send it in smaller pieces.")
         spans = marks_in(document.need("entities"), '"entities"', reading)
-        has_own_id = len(documents) == 1 and reply.get(*names.ID) is not None
+        has_own_id = len(documents) == 1 and reply.get(*key_names.ID) is not None
         record = _record(reply if has_own_id else document, spans, reading, line)
         # The request chooses the unit, and the reply does not repeat it.
         record.countings = ("graphemes", "codepoints", "utf16")
@@ -106,7 +106,7 @@ def _google(reply: Fields, reading: Reading, line: int) -> Record:
     result = reply if reply.get("result") is None else Fields(reply.get("result"), '"result"')
     refuse_failure(result)
     if "findings" not in result and result.others(
-        *names.ID, "text", "findingstruncated", "findings_truncated"
+        *key_names.ID, "text", "findingstruncated", "findings_truncated"
     ):
         raise MalformedError('the reply has no "findings"', "Save the reply to content:inspect.")
     findings = [
@@ -130,11 +130,11 @@ def _google(reply: Fields, reading: Reading, line: int) -> Record:
     return record
 
 
-def _google_mark(finding: Fields, place: Fields) -> Mark:
+def _google_mark(finding: Fields, place: Fields) -> RawSpan:
     kind = Fields(finding.need("infotype", "info_type"), '"infoType"').need("name")
     likelihood = str(finding.get("likelihood")).upper()
     ranks = (rank for rank, name in enumerate(_LIKELIHOODS, 1) if likelihood in (name, str(rank)))
-    return Mark(
+    return RawSpan(
         as_offset(place.get("start") or 0, '"start"'),  # 0 is left out
         as_offset(place.need("end"), '"end"'),
         as_name(kind, '"name"'),

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from leakbound.core.tags import OUTSIDE, Tag, parse_tag
 from leakbound.core.wording import counted
-from leakbound.formats import limits, names
-from leakbound.formats.lines import filled_lines
+from leakbound.formats import key_names, limits
+from leakbound.formats.files.lines import filled_lines
 from leakbound.formats.readers.tokens import Sentence, sentence_records
 from leakbound.formats.records import Format, Reading, Record
 
 _DOCUMENT_START = "-DOCSTART-"
-_HEADINGS = ("tag", "label", "ner_tag", "bio", *names.TAGS)
+_HEADINGS = ("tag", "label", "ner_tag", "bio", *key_names.TAGS)
 _SENTENCE_END = re.compile(r"\n(?:[ \t\r]*+\n)++")
 _NUMBERED = re.compile(r"(.\D*)(\d+)")
 # CoNLL-2003 has a column of these beside the entities.
@@ -77,7 +77,7 @@ def _without_numbering(rows: list[_Row]) -> list[_Row]:
     if (
         first is not None
         and rows[first].columns[1:]
-        and names.folded(rows[first].columns[-1]) in _HEADINGS
+        and key_names.folded(rows[first].columns[-1]) in _HEADINGS
     ):
         rows = rows[first + 1 :]
     before = None

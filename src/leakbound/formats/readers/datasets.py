@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from leakbound.formats import limits
-from leakbound.formats.fields import Fields, as_list, as_meta, as_offset
-from leakbound.formats.marks import marks_in, record_of
+from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_offset
+from leakbound.formats.parsing.rows import objects_in, records_of, sample_fields, with_keys
+from leakbound.formats.parsing.span_shapes import marks_in, record_of
 from leakbound.formats.readers import native
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import objects_in, records_of, sample_fields, with_keys
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 
 def _presidio(fields: Fields, reading: Reading, line: int) -> Record:
@@ -50,7 +50,7 @@ def _is_gretel(reading: Reading) -> bool:
 
 
 def _cluener(fields: Fields, reading: Reading, line: int) -> Record:
-    marks: list[Mark] = []
+    marks: list[RawSpan] = []
     for label, values in as_meta(fields.get("label"), '"label"').items():
         for surface, places in as_meta(values, "a label's entry").items():
             listed = as_list(places, "a value's entry")
@@ -59,7 +59,7 @@ def _cluener(fields: Fields, reading: Reading, line: int) -> Record:
                 offsets = [as_offset(one, "an offset") for one in as_list(place, "a place")]
                 if len(offsets) != 2:
                     raise MalformedError("a place does not hold two numbers", "Write [start, end].")
-                marks.append(Mark(offsets[0], offsets[1], label, text=surface))
+                marks.append(RawSpan(offsets[0], offsets[1], label, text=surface))
     record = record_of(fields, marks, reading, line, "label")
     record.countings, record.annotated = ("inclusive",), fields.get("label") is not None
     return record

@@ -10,9 +10,10 @@ import msgspec
 import numpy as np
 
 from leakbound.core.arrays import Ints
-from leakbound.formats import archives, limits
+from leakbound.formats import limits
+from leakbound.formats.files import archives
 from leakbound.formats.readers.spacy_json import chosen_group
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _ORTH, _ENT_IOB, _ENT_TYPE = 65, 77, 78
 _UNKNOWN, _INSIDE, _BEGIN = 0, 1, 3
@@ -64,7 +65,9 @@ def _records(stored: _Bin, reading: Reading) -> Iterator[Record]:
         groups = _groups(stored.span_groups[number]) if stored.span_groups else {}
         if (group := chosen_group(groups, has_entities, reading)) is not None:
             packed = map(_SPAN.unpack, group)
-            spans += [Mark(start, end, strings[label]) for _, _, label, _, _, start, end in packed]
+            spans += [
+                RawSpan(start, end, strings[label]) for _, _, label, _, _, start, end in packed
+            ]
         annotated = group is not None or not words or bool((roles != _UNKNOWN).any())
         file = reading.source.name
         yield Record(None, text, spans, {}, file, None, annotated=annotated, derived=True)
@@ -72,13 +75,13 @@ def _records(stored: _Bin, reading: Reading) -> Iterator[Record]:
 
 def _entities(
     roles: list[int], types: list[int], starts: Ints, ends: Ints, strings: dict[int, str]
-) -> list[Mark]:
-    marks: list[Mark] = []
+) -> list[RawSpan]:
+    marks: list[RawSpan] = []
     for at, (role, kind) in enumerate(zip(roles, types, strict=True)):
         if role == _INSIDE and marks and kind and types[at - 1] == kind:
             marks[-1].end = int(ends[at])
         elif role in (_BEGIN, _INSIDE) and kind:
-            marks.append(Mark(int(starts[at]), int(ends[at]), strings[kind]))
+            marks.append(RawSpan(int(starts[at]), int(ends[at]), strings[kind]))
     return marks
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from leakbound.formats import limits
 from leakbound.formats.annotators import are_annotators
-from leakbound.formats.fields import Fields, as_offset
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
+from leakbound.formats.parsing.fields import Fields, as_offset
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -68,11 +68,11 @@ def _parsed(text: str, reading: Reading) -> "Element | None":
         return None
 
 
-def _mark(tag: "Element") -> Mark:
+def _mark(tag: "Element") -> RawSpan:
     """The element's name is the coarse class, and TYPE the fine one."""
     fields = Fields(tag.attrib, "a tag")
     start, end = (as_offset(fields.need(key), f'a tag\'s "{key}"') for key in ("start", "end"))
-    return Mark(start, end, fields.get("type") or tag.tag, text=fields.get("text"))
+    return RawSpan(start, end, fields.get("type") or tag.tag, text=fields.get("text"))
 
 
 FORMAT = Format(_recognises, read)

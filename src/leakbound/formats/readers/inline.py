@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterator
 
 from leakbound.core.wording import counted
-from leakbound.formats import limits, names
-from leakbound.formats.fields import Fields
-from leakbound.formats.json_values import is_json
-from leakbound.formats.lines import filled_lines
-from leakbound.formats.marks import record_of
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import is_tabular, looked_ahead, objects_in, records_of, sample_fields
+from leakbound.formats import key_names, limits
+from leakbound.formats.files.lines import filled_lines
+from leakbound.formats.parsing.fields import Fields
+from leakbound.formats.parsing.json_values import is_json
+from leakbound.formats.parsing.rows import (
+    is_tabular,
+    looked_ahead,
+    objects_in,
+    records_of,
+    sample_fields,
+)
+from leakbound.formats.parsing.span_shapes import record_of
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _NAME = r"[^\W\d][\w.-]{0,99}"
 # A text that merely holds some HTML is not labelled.
@@ -22,7 +28,7 @@ _CLOSING = re.compile(rf"</(?!(?i:{_HTML})>){_NAME}>")
 _CAPITALS = re.compile(r"</[A-Z][A-Z_0-9]+>")
 _TYPE = re.compile(r"""\b(?:type|label)=["']([^"']+)""", re.IGNORECASE)
 _ROWS_SEARCHED = 5_000  # those without PII have no tag
-_SPAN_KEYS = (*names.SPANS, *names.START, *names.LABEL)
+_SPAN_KEYS = (*key_names.SPANS, *key_names.START, *key_names.LABEL)
 
 
 def _recognises(reading: Reading) -> bool:
@@ -30,7 +36,7 @@ def _recognises(reading: Reading) -> bool:
     if is_json(source) or is_tabular(reading):
         found = sample_fields(reading)
         ahead = (objects_in([value]) for value in looked_ahead(reading, _ROWS_SEARCHED))
-        texts = (str(one.get(*names.TEXT)) for some in ahead for one in some)
+        texts = (str(one.get(*key_names.TEXT)) for some in ahead for one in some)
         # A corpus needs no labels, so there only what is plainly a label counts as one.
         closing = _CAPITALS if reading.role == "corpus" else _CLOSING
         return not any(one.key(*_SPAN_KEYS) in one for one in found) and any(
@@ -69,17 +75,17 @@ def _keyed(fields: Fields, reading: Reading, line: int) -> Record:
     return record
 
 
-def _parsed(marked: str) -> tuple[str, list[Mark]]:
+def _parsed(marked: str) -> tuple[str, list[RawSpan]]:
     pieces: list[str] = []
-    spans: list[Mark] = []
-    opened: list[tuple[re.Match[str], Mark]] = []
+    spans: list[RawSpan] = []
+    opened: list[tuple[re.Match[str], RawSpan]] = []
     done = length = 0
     for tag in _TAG.finditer(marked):
         pieces.append(marked[done : tag.start()])
         length, done = length + len(pieces[-1]), tag.end()
         if not tag[1]:
             kind = _TYPE.search(tag[3])
-            spans.append(Mark(length, length, kind[1] if kind else tag[2]))
+            spans.append(RawSpan(length, length, kind[1] if kind else tag[2]))
             opened.append((tag, spans[-1]))
         elif opened and opened[-1][0][2].lower() == tag[2].lower():
             opened.pop()[1].end = length

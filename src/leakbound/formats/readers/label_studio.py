@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from leakbound.formats import names
-from leakbound.formats.fields import Fields, as_list, as_meta, as_name
-from leakbound.formats.marks import marks_of, record_of
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import converted, objects_in, rows_of, sample_fields, with_keys
+from leakbound.formats import key_names
+from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name
+from leakbound.formats.parsing.rows import converted, objects_in, rows_of, sample_fields, with_keys
+from leakbound.formats.parsing.span_shapes import marks_of, record_of
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _HTML_REMEDY = "Offsets in a HyperText or Paragraphs project do not index the text: use <Text>."
@@ -84,20 +84,24 @@ def _annotation(value: object) -> Fields:
 
 
 def _with_columns(data: object, reading: Reading) -> object:
-    renames = names.renames(reading.options.columns)
+    renames = key_names.renames(reading.options.columns)
     if not renames or not isinstance(data, Mapping):
         return data
-    renamed = {renames[names.folded(k)]: v for k, v in data.items() if names.folded(k) in renames}
-    return {k: v for k, v in data.items() if names.folded(k) not in (*renames, *renamed)} | renamed
+    renamed = {
+        renames[key_names.folded(k)]: v for k, v in data.items() if key_names.folded(k) in renames
+    }
+    return {
+        k: v for k, v in data.items() if key_names.folded(k) not in (*renames, *renamed)
+    } | renamed
 
 
-def _record(data: Fields, spans: list[Mark], reading: Reading, line: int, *used: str) -> Record:
-    key = data.key(*names.TEXT)
+def _record(data: Fields, spans: list[RawSpan], reading: Reading, line: int, *used: str) -> Record:
+    key = data.key(*key_names.TEXT)
     # A project may keep a remark under "note", and the text under a name of its own.
-    is_remark = key not in names.SURE_TEXT and reading.source.cache.get("text_key") is not None
-    is_remark |= key not in names.SURE_TEXT and not _holds(str(data.get(key)), spans)
+    is_remark = key not in key_names.SURE_TEXT and reading.source.cache.get("text_key") is not None
+    is_remark |= key not in key_names.SURE_TEXT and not _holds(str(data.get(key)), spans)
     if key not in data or is_remark:  # each project names its own
-        others = data.others(*names.ID, "meta", "annotator", *used)
+        others = data.others(*key_names.ID, "meta", "annotator", *used)
         strings = {name: value for name, value in others.items() if isinstance(value, str)}
         vouched = any(mark.text for mark in spans[:9])
         holding = [name for name, value in strings.items() if vouched and _holds(value, spans)]
@@ -109,7 +113,7 @@ def _record(data: Fields, spans: list[Mark], reading: Reading, line: int, *used:
         reading.source.cache["text_key"] = found[0]
         name = found[0].strip().lower()
         data = Fields({**data.others(name), "text": data.get(name)}, data.what)
-    text = data.get(*names.TEXT)
+    text = data.get(*key_names.TEXT)
     is_link = isinstance(text, str) and text.startswith(
         ("http://", "https://", "s3://", "gs://", "/data/")
     )
@@ -122,11 +126,11 @@ def _record(data: Fields, spans: list[Mark], reading: Reading, line: int, *used:
     return record_of(data, spans, reading, line, *used)
 
 
-def _holds(text: str, spans: list[Mark]) -> bool:
+def _holds(text: str, spans: list[RawSpan]) -> bool:
     return all((mark.text or "") in text for mark in spans[:9])
 
 
-def _marks(result: Fields, reading: Reading) -> list[Mark]:
+def _marks(result: Fields, reading: Reading) -> list[RawSpan]:
     value = Fields(as_meta(result.get("value"), '"value"'), "a result's value")
     if "hypertextlabels" in value or "paragraphlabels" in value or "startoffset" in value:
         raise MalformedError("a span lies in HTML or a dialogue", _HTML_REMEDY)
@@ -179,7 +183,7 @@ def _flat(columns: set[str], fields: Fields, reading: Reading, line: int) -> Rec
     ):
         spans += _marks(Fields({"value": value}, "a result"), reading)
     # "id" is the task's here; an id that came with the data is the user's own.
-    has_own_id = fields.get(*names.ID[1:]) is not None
+    has_own_id = fields.get(*key_names.ID[1:]) is not None
     data = Fields(fields.others(*["id"] * has_own_id), fields.what)
     record = _record(data, spans, reading, line, *columns, *_BOOKKEEPING)
     record.annotator = _annotator(fields)

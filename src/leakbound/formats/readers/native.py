@@ -5,20 +5,20 @@ from typing import Any
 
 import msgspec
 
-from leakbound.formats import names
-from leakbound.formats.encodings import decode
-from leakbound.formats.envelopes import opened
-from leakbound.formats.fields import Fields
-from leakbound.formats.json_values import is_json, is_json_lines, values_in
-from leakbound.formats.marks import annotator_of, marks_in, record_of
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import converted, is_tabular, records_of
+from leakbound.formats import key_names
+from leakbound.formats.files.encodings import decode
+from leakbound.formats.parsing.envelopes import opened
+from leakbound.formats.parsing.fields import Fields
+from leakbound.formats.parsing.json_values import is_json, is_json_lines, values_in
+from leakbound.formats.parsing.rows import converted, is_tabular, records_of
+from leakbound.formats.parsing.span_shapes import annotator_of, marks_in, record_of
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 
 class _Line(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     """A line exactly as documented. Any other takes the slower, forgiving way."""
 
-    spans: list[Mark]
+    spans: list[RawSpan]
     id: str | int | None = None
     text: str | None = None
     meta: dict[str, Any] | None = None
@@ -44,7 +44,7 @@ def read(reading: Reading) -> Iterator[Record]:
 
 
 def record(fields: Fields, reading: Reading, line: int) -> Record:
-    key = fields.key(*names.SPANS)
+    key = fields.key(*key_names.SPANS)
     spans = fields.get(key)
     # In a table, an empty cell is how people write an empty list.
     if spans is None and reading.role != "corpus" and not (key in fields and is_tabular(reading)):

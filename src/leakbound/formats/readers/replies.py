@@ -4,14 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from leakbound.formats import names
-from leakbound.formats.envelopes import opened
-from leakbound.formats.fields import Fields, as_list
-from leakbound.formats.json_values import is_empty_list, unopened_values
-from leakbound.formats.marks import marks_in, record_of
-from leakbound.formats.readers import native
-from leakbound.formats.records import Format, MalformedError, Reading, Record
-from leakbound.formats.rows import (
+from leakbound.formats import key_names
+from leakbound.formats.parsing.envelopes import opened
+from leakbound.formats.parsing.fields import Fields, as_list
+from leakbound.formats.parsing.json_values import is_empty_list, unopened_values
+from leakbound.formats.parsing.rows import (
     converted,
     is_tabular,
     objects_in,
@@ -20,9 +17,12 @@ from leakbound.formats.rows import (
     samples,
     with_keys,
 )
-from leakbound.formats.subwords import is_subword
+from leakbound.formats.parsing.span_shapes import marks_in, record_of
+from leakbound.formats.parsing.subwords import is_subword
+from leakbound.formats.readers import native
+from leakbound.formats.records import Format, MalformedError, Reading, Record
 
-_ENVELOPE = (*names.SPANS, "response", "reply", "result", "output")
+_ENVELOPE = (*key_names.SPANS, "response", "reply", "result", "output")
 
 
 def _replies(reading: Reading) -> Iterator[tuple[int, Any]]:
@@ -46,7 +46,7 @@ def _is_reply(value: object) -> bool:
 
 def _findings(reading: Reading) -> list[Fields]:
     """Those of the first replies."""
-    found = [one for one in sample_fields(reading) if one.get(*names.ID) is None]
+    found = [one for one in sample_fields(reading) if one.get(*key_names.ID) is None]
     for value in samples(reading):
         found += objects_in(value)
     for fields in sample_fields(reading):
@@ -58,7 +58,8 @@ def _is_presidio_rest(reading: Reading) -> bool:
     if is_empty_list(reading.source) or any(isinstance(one, list) for one in samples(reading)):
         return True
     is_bare = not any(
-        one.get("spans", *names.ID, *names.TEXT) is not None for one in sample_fields(reading)
+        one.get("spans", *key_names.ID, *key_names.TEXT) is not None
+        for one in sample_fields(reading)
     )
     keys = ("entity_type",) if is_bare else ("analysis_explanation", "recognition_metadata")
     return not with_keys("spans")(reading) and any(
@@ -82,7 +83,7 @@ def _listed(fields: Fields, key: str) -> Any:
 
 def _is_transformers(reading: Reading) -> bool:
     sampled = sample_fields(reading)
-    if any("start" in one and one.get(*names.ID) is not None for one in sampled):
+    if any("start" in one and one.get(*key_names.ID) is not None for one in sampled):
         return False  # a finding a row
     return any("entity_group" in one or is_subword(one) for one in _findings(reading))
 

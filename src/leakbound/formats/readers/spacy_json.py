@@ -5,11 +5,9 @@ from functools import partial
 from typing import Any
 
 from leakbound.core.tags import chunks_of, parse_tag
-from leakbound.formats.fields import Fields, as_list, as_meta, as_name, as_text
-from leakbound.formats.json_values import unopened_values
-from leakbound.formats.marks import marks_in, record_of
-from leakbound.formats.records import Format, MalformedError, Mark, Reading, Record
-from leakbound.formats.rows import (
+from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name, as_text
+from leakbound.formats.parsing.json_values import unopened_values
+from leakbound.formats.parsing.rows import (
     converted,
     looked_ahead,
     objects_in,
@@ -17,6 +15,8 @@ from leakbound.formats.rows import (
     sample_fields,
     samples,
 )
+from leakbound.formats.parsing.span_shapes import marks_in, record_of
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 
 def _recognises(reading: Reading) -> bool:
@@ -111,7 +111,7 @@ def _paragraph(fields: Fields, reading: Reading, line: int) -> Record:
         at += len(word)
     for chunk in chunks_of(known) if record.annotated else ():
         end = starts[chunk.last - 1] + len(words[chunk.last - 1])
-        record.spans.append(Mark(starts[chunk.first], end, chunk.label))
+        record.spans.append(RawSpan(starts[chunk.first], end, chunk.label))
     return record
 
 

@@ -5,25 +5,38 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from leakbound.formats import names
-from leakbound.formats.fields import Fields, as_cell_id, as_offset
-from leakbound.formats.marks import annotator_of, marks_of, record_of
+from leakbound.formats import key_names
+from leakbound.formats.parsing.fields import Fields, as_cell_id, as_offset
+from leakbound.formats.parsing.rows import converted, is_tabular, records_of, rows_of, sample_fields
+from leakbound.formats.parsing.span_shapes import annotator_of, marks_of, record_of
+from leakbound.formats.parsing.subwords import is_subword, joined
 from leakbound.formats.readers import native
-from leakbound.formats.records import Format, MalformedError, Reading, Record, Value, shown_id
-from leakbound.formats.rows import converted, is_tabular, records_of, rows_of, sample_fields
-from leakbound.formats.subwords import is_subword, joined
+from leakbound.formats.records import (
+    Format,
+    MalformedError,
+    Reading,
+    Record,
+    UnplacedValue,
+    shown_id,
+)
 
-_SURFACES = (*names.VALUE, "entity")
+_SURFACES = (*key_names.VALUE, "entity")
 _ALWAYS_OF_SPAN = ("entity", "entity_id", "identifier_type")
-_ROLES = (names.START, (*names.END, "length"), names.LABEL, names.SCORE, names.VALUE)
+_ROLES = (
+    key_names.START,
+    (*key_names.END, "length"),
+    key_names.LABEL,
+    key_names.SCORE,
+    key_names.VALUE,
+)
 _BLANKS = ("", "na", "n/a", "nan", "null", "none", "<na>", "-")
 
 
 def _has_span_rows(reading: Reading) -> bool:
     return any(
-        fields.key(*names.SPANS) not in fields
-        and fields.key(*names.LABEL, "entity") in fields
-        and fields.key(*names.START, *_SURFACES) in fields
+        fields.key(*key_names.SPANS) not in fields
+        and fields.key(*key_names.LABEL, "entity") in fields
+        and fields.key(*key_names.START, *_SURFACES) in fields
         for fields in sample_fields(reading)
     )
 
@@ -54,10 +67,10 @@ def _text_is_surface(reading: Reading) -> bool:
     """A column called "text" holds the span's text if it is mostly too short for the document's."""
     short = []
     for fields in sample_fields(reading):
-        if fields.key(*_SURFACES) in fields and fields.key(*names.LABEL) in fields:
+        if fields.key(*_SURFACES) in fields and fields.key(*key_names.LABEL) in fields:
             return False
         try:
-            start = as_offset(fields.get(*names.START), "start")
+            start = as_offset(fields.get(*key_names.START), "start")
         except MalformedError:
             continue
         if isinstance(text := fields.get("text"), str):
@@ -69,9 +82,9 @@ def _text_is_surface(reading: Reading) -> bool:
 
 def _size(fields: Fields, start: int) -> int:
     try:
-        if "length" in fields and fields.get(*names.END) is None:
+        if "length" in fields and fields.get(*key_names.END) is None:
             return as_offset(fields.get("length"), "length")
-        return as_offset(fields.get(*names.END), "end") - start
+        return as_offset(fields.get(*key_names.END), "end") - start
     except MalformedError:
         return 0
 
@@ -84,7 +97,11 @@ def _split(columns: tuple[Any, ...], text_is_surface: bool) -> tuple[list[Any], 
     present = ([name for name in role if name in folded.values()][:1] for role in _ROLES)
     of_span = (*chain.from_iterable(present), *_ALWAYS_OF_SPAN, *["text"] * text_is_surface)
     # Beside a document's id, "id" numbers the rows.
-    ignored = (*of_span, "word", *["id"] * any(name in names.ID[1:] for name in folded.values()))
+    ignored = (
+        *of_span,
+        "word",
+        *["id"] * any(name in key_names.ID[1:] for name in folded.values()),
+    )
     return (
         [column for column, name in folded.items() if name in of_span],
         [column for column, name in folded.items() if name not in ignored],
@@ -126,7 +143,7 @@ class _Documents:
             record.spans += marks
             record.span_lines = record.span_lines or []
             record.span_lines += [line] * len(marks)
-            record.has_values |= bool(marks) and isinstance(marks[0], Value)
+            record.has_values |= bool(marks) and isinstance(marks[0], UnplacedValue)
         return []
 
     def _record(self, fields: Fields, reading: Reading, line: int) -> Record:
@@ -134,7 +151,7 @@ class _Documents:
         row.annotator = annotator_of(fields)
         is_one_document = not fields.given  # nothing but spans, as in a file for each
         if not (row.id or is_one_document) and (
-            row.text is None or fields.key(*names.ID) in fields
+            row.text is None or fields.key(*key_names.ID) in fields
         ):
             cause = "the row does not say which document it belongs to"
             raise MalformedError(cause, "Fill in its id; --columns id=NAME names that column.")

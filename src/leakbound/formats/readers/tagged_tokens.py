@@ -8,21 +8,21 @@ from typing import Any
 
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.tags import OUTSIDE, Tag, parse_tag
-from leakbound.formats import names
-from leakbound.formats.fields import Fields, as_list, as_name, as_offset
-from leakbound.formats.marks import record_of
+from leakbound.formats import key_names
+from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset
+from leakbound.formats.parsing.rows import records_of, sample_fields
+from leakbound.formats.parsing.span_shapes import record_of
+from leakbound.formats.parsing.spreadsheets import parquet_metadata
 from leakbound.formats.readers.tokens import Sentence, sentence_records
 from leakbound.formats.records import Format, MalformedError, Reading, Record
-from leakbound.formats.rows import records_of, sample_fields
-from leakbound.formats.tables import parquet_metadata
 
-_TOKENS = names.ROLES["tokens"]
+_TOKENS = key_names.ROLES["tokens"]
 _UNLABELLED = -1
 
 
 def _recognises(reading: Reading) -> bool:
     return any(
-        fields.get(*_TOKENS) is not None and fields.key(*names.TAGS) in fields
+        fields.get(*_TOKENS) is not None and fields.key(*key_names.TAGS) in fields
         for fields in sample_fields(reading)
         if "spans" not in fields
     )
@@ -38,7 +38,7 @@ def read(reading: Reading) -> Iterator[Record]:
 def _add(
     sentences: list[Sentence], known: dict[Any, Any], fields: Fields, reading: Reading, line: int
 ) -> list[Record]:
-    key = fields.key(*names.TAGS)
+    key = fields.key(*key_names.TAGS)
     tokens = [as_name(one, "a token") for one in as_list(fields.need(*_TOKENS), '"tokens"')]
     given = as_list(fields.need(key), f'"{key}"')
     if len(given) != len(tokens):
@@ -49,7 +49,7 @@ def _add(
     used = (key, *_TOKENS, "trailing_whitespace", *(k for k in fields.others() if "_tags" in k))
     record = record_of(fields, [], reading, line, *used, text="")
     sentence = Sentence(line, tokens, tags, record.id, dict(record.meta), annotated)
-    sentence.text = text if isinstance(text := fields.get(*names.TEXT), str) else None
+    sentence.text = text if isinstance(text := fields.get(*key_names.TEXT), str) else None
     sentences.append(sentence)
     return []
 
@@ -80,7 +80,7 @@ def _tag_names(key: str, reading: Reading) -> Sequence[str]:
     try:
         if source.container == "parquet":
             features = json.loads(parquet_metadata(source)["huggingface"])["info"]["features"]
-        feature = next(one for name, one in features.items() if names.folded(name) == key)
+        feature = next(one for name, one in features.items() if key_names.folded(name) == key)
         if found := _names_in(feature):
             return found
     except (AttributeError, LookupError, StopIteration, TypeError, ValueError, RecursionError):

@@ -10,7 +10,7 @@ import regex
 from leakbound.core.arrays import Ints, starts_of
 from leakbound.core.tags import Chunk, Tag, chunks_of, scheme_of
 from leakbound.core.wording import counted
-from leakbound.formats.records import Mark, Reading, Record
+from leakbound.formats.records import RawSpan, Reading, Record
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _SCHEMES_WITHOUT_BEGIN = ("IO", "IOB1")
@@ -36,7 +36,7 @@ def sentence_records(sentences: Sequence[Sentence], reading: Reading) -> Iterato
         sizes = np.fromiter(map(len, sentence.tokens), np.int64, len(sentence.tokens))
         text, starts = _layout(sentence, starts_of(sizes + len(gap)), gap, reading)
         tokens = np.stack([starts, starts + sizes], axis=1)
-        spans = [Mark(int(starts[c.first]), int(tokens[c.last - 1, 1]), c.label) for c in found]
+        spans = [RawSpan(int(starts[c.first]), int(tokens[c.last - 1, 1]), c.label) for c in found]
         record = Record(sentence.id, text, spans, sentence.meta, reading.source.name, sentence.line)
         record.tokens, record.annotated, record.derived = tokens, sentence.annotated, True
         yield record

@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from leakbound.core.wording import counted
-from leakbound.formats.records import Mark, Record
+from leakbound.formats.records import RawSpan, Record
 from leakbound.formats.writers.losses import lost, placed
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -46,9 +46,9 @@ def lines(records: Sequence[Record], notices: list[str]) -> Iterator[bytes]:
     ]
 
 
-def _apart(marks: list[Mark]) -> list[Mark]:
+def _apart(marks: list[RawSpan]) -> list[RawSpan]:
     """In order and without overlaps; of two that overlap, the longer."""
-    kept: list[Mark] = []
+    kept: list[RawSpan] = []
     for mark in sorted(marks, key=lambda one: (one.start, -one.end, one.label)):
         if not kept or mark.start >= kept[-1].end:
             kept.append(mark)
@@ -65,7 +65,7 @@ def _tokens(record: Record) -> list[tuple[int, int]] | None:
 
 
 def _rows(
-    text: str, marks: list[Mark], tokens: list[tuple[int, int]] | None
+    text: str, marks: list[RawSpan], tokens: list[tuple[int, int]] | None
 ) -> Iterator[tuple[str, str]]:
     if tokens is None:  # a span's edge always ends a token
         edges = [0, *(edge for mark in marks for edge in (mark.start, mark.end)), len(text)]

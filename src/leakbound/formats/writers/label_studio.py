@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leakbound.core.documents import Document, Span
-from leakbound.formats.json_values import encoded
+from leakbound.formats.parsing.json_values import encoded
 
 _CONTROL, _OBJECT = "label", "text"
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted
-from leakbound.formats.records import Mark, Record, Value, shown_id
+from leakbound.formats.records import RawSpan, Record, UnplacedValue, shown_id
 
 
-def placed(record: Record) -> list[Mark]:
-    return [mark for mark in record.spans if not isinstance(mark, Value)]
+def placed(record: Record) -> list[RawSpan]:
+    return [mark for mark in record.spans if not isinstance(mark, UnplacedValue)]
 
 
 def require_texts(records: Sequence[Record], format: str) -> None:
@@ -32,7 +32,11 @@ def lost(records: Sequence[Record], format: str, *kinds: str) -> list[str]:
         "ids": ("the ids of", sum(one.id != str(at) for at, one in enumerate(records)), "document"),
         "scores": ("the scores of", sum(one.score is not None for one in marks), "span"),
         "links": ("the entity links of", sum(one.entity_id is not None for one in marks), "span"),
-        "values": ("values absent from the text:", sum(type(m) is Value for m in marks), "value"),
+        "values": (
+            "values absent from the text:",
+            sum(type(m) is UnplacedValue for m in marks),
+            "value",
+        ),
     }
     found = (counts[kind] for kind in (*kinds, "values"))
     return [f"{format} cannot hold {what} {counted(n, noun)}." for what, n, noun in found if n]

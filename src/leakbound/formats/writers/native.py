@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from leakbound.formats.json_values import encoded
-from leakbound.formats.records import Mark, Record, Value
+from leakbound.formats.parsing.json_values import encoded
+from leakbound.formats.records import RawSpan, Record, UnplacedValue
 
 
 def lines(records: Iterable[Record]) -> Iterator[bytes]:
@@ -17,8 +17,8 @@ def lines(records: Iterable[Record]) -> Iterator[bytes]:
         yield encoded(_given(line)) + b"\n"
 
 
-def _span(mark: Mark) -> dict[str, Any]:
-    if isinstance(mark, Value):
+def _span(mark: RawSpan) -> dict[str, Any]:
+    if isinstance(mark, UnplacedValue):
         return _given({"label": mark.label, "value": mark.text, "score": mark.score})
     return _given({**msgspec.structs.asdict(mark), "text": None})
 

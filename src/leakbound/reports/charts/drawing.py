@@ -8,7 +8,7 @@ import altair as alt
 
 from leakbound.reports.charts import theme
 from leakbound.reports.charts.chart import Chart
-from leakbound.reports.charts.shapes import (
+from leakbound.reports.charts.specs import (
     STATUSES,
     Dots,
     Grid,

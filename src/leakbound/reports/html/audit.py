@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from leakbound.analysis.audit.result import Audit, Check
 from leakbound.core.wording import counted
-from leakbound.reports.audit import SUSPECTS, audit_headline, padding_sentences
-from leakbound.reports.charts.shapes import Cell
+from leakbound.reports.charts.specs import Cell
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import Block, Part, Section, Table, Words, figure_cell
+from leakbound.reports.terminal.audit import SUSPECTS, audit_headline, padding_sentences
 
 
 def audit_part(result: Audit) -> Part:

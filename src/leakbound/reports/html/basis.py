@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 from leakbound.analysis.judging import MODEL_JUDGED
-from leakbound.analysis.setup import Settings
+from leakbound.analysis.shared.signature import Settings
 from leakbound.core.wording import counted, listing
-from leakbound.reports import sentences
+from leakbound.reports.content import sentences
 from leakbound.reports.html.blocks import MOST_ROWS
 
 SYNTHETIC = "Synthetic gold: diagnostic, not a rate for real documents."
@@ -20,7 +20,7 @@ _MATCHES = {
 _NAMES = {"sha256": "SHA-256"}
 
 
-class Counted(Protocol):
+class HasSettings(Protocol):
     @property
     def signature(self) -> str: ...
     @property
@@ -35,7 +35,7 @@ class Counted(Protocol):
     def notices(self) -> list[str]: ...
 
 
-def common(result: Counted, holding: str = "") -> dict[str, Any]:
+def common(result: HasSettings, holding: str = "") -> dict[str, Any]:
     """The fields of a `Part` that every scored result fills alike."""
     kind = "synthetic document" if result.synthetic else "labelled document"
     basis = [("Documents", f"{counted(result.documents, kind)}{holding}.")]
@@ -111,7 +111,7 @@ def _inside(value: object, *keys: str) -> object:
     return value
 
 
-def _warnings(result: Counted) -> list[str]:
+def _warnings(result: HasSettings) -> list[str]:
     settings = result.settings
     warnings = {
         SYNTHETIC: result.synthetic,

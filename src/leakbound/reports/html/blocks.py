@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from leakbound.analysis.figures import Estimate
 from leakbound.analysis.planning.curve import Curve
-from leakbound.analysis.targets import Target
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.targets import Target
 from leakbound.core.wording import counted
-from leakbound.reports.charts.shapes import Cell, Dots, Grid, Lines, Shape
-from leakbound.reports.curve import places_for
-from leakbound.reports.numbers import interval, share, signed, signed_interval
+from leakbound.reports.charts.specs import Cell, Dots, Grid, Lines, Shape
+from leakbound.reports.content.numbers import interval, share, signed, signed_interval
+from leakbound.reports.terminal.curve import places_for
 
 # Sections of all results are set in this order.
 ORDER = (

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.wording import counted, listing
 from leakbound.gates import evidence
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
-from leakbound.reports import check_sentences as words
-from leakbound.reports.charts.shapes import STATUSES, Cell, Dot, Dots, Grid, Square
-from leakbound.reports.check import matrix_grid, signature_lines
+from leakbound.reports.charts.specs import STATUSES, Cell, Dot, Dots, Grid, Square
+from leakbound.reports.content import check_sentences as words
+from leakbound.reports.content.numbers import level, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     MOST_ROWS,
@@ -25,7 +25,7 @@ from leakbound.reports.html.blocks import (
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES
 from leakbound.reports.html.matrices import MOST_COLUMNS, MOST_LABELS, in_columns
-from leakbound.reports.numbers import level, share
+from leakbound.reports.terminal.check import matrix_grid, signature_lines
 
 _MOST_RULES, _MOST_CELLS, _MOST_CLAIMS = 30, 40, 5
 _UNMEASURED = Estimate(None, None, None)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast
 from leakbound.core.wording import counted
-from leakbound.reports import sentences
-from leakbound.reports.charts.shapes import Cell, Dot, Dots
+from leakbound.reports.charts.specs import Cell, Dot, Dots
+from leakbound.reports.content import sentences
+from leakbound.reports.content.numbers import NOT_MEASURED, percent, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -20,7 +21,6 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES, mapping_rows
-from leakbound.reports.numbers import NOT_MEASURED, percent, share
 
 _ORDER = ("worse", "better", "not distinguishable")
 _MOST_PAIRS, _MOST_ROWS, _MOST_CLAIMS = 12, 60, 6

@@ -1,12 +1,12 @@
 """A curve on the page: how the figure settled as documents were added."""
 
-from leakbound.analysis.figures import Estimate
 from leakbound.analysis.planning.curve import Curve
-from leakbound.reports.charts.shapes import Cell, Lines, Series, axis_over
-from leakbound.reports.curve import curve_note, curve_sentences, limit, places_for, subject
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.reports.charts.specs import Cell, Lines, Series, axis_over
+from leakbound.reports.content.numbers import interval, level, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import Block, Panels, Part, Section, Table, Words, limit_of
-from leakbound.reports.numbers import interval, level, share
+from leakbound.reports.terminal.curve import curve_note, curve_sentences, limit, places_for, subject
 
 _ROWS = 6
 

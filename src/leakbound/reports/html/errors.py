@@ -2,10 +2,10 @@
 
 from leakbound.analysis.errors.result import Errors, Mistake
 from leakbound.core.wording import counted
-from leakbound.reports.charts.shapes import Cell
-from leakbound.reports.errors import LIMIT, hints
+from leakbound.reports.charts.specs import Cell
 from leakbound.reports.html.blocks import Block, Folded, Part, Section, Table, Words
 from leakbound.reports.html.matrices import confusion_section
+from leakbound.reports.terminal.errors import LIMIT, hints
 
 
 def errors_part(result: Errors) -> Part:

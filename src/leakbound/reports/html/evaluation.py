@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leakbound.analysis.evaluate import Evaluation
-from leakbound.analysis.figures import Estimate
-from leakbound.analysis.targets import Target
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.targets import Target
 from leakbound.core.wording import counted, listing
-from leakbound.reports import sentences
-from leakbound.reports.charts.shapes import Cell, Dot, Dots
+from leakbound.reports.charts.specs import Cell, Dot, Dots
+from leakbound.reports.content import sentences
+from leakbound.reports.content.numbers import NOT_MEASURED, level, percent, percent_range
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     MOST_ROWS,
@@ -26,7 +27,6 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.matrices import confusion_section, matrix_section
-from leakbound.reports.numbers import NOT_MEASURED, level, percent, percent_range
 from leakbound.stats.verdicts import WORST_FIRST
 
 PLAIN_NAMES = {

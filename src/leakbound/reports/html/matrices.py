@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from leakbound.analysis.confusion import Confusion
 from leakbound.analysis.evaluate import Evaluation, Slice
-from leakbound.analysis.figures import Estimate, Metrics
+from leakbound.analysis.shared.confusion import Confusion
+from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.wording import counted
-from leakbound.reports import sentences
-from leakbound.reports.charts.shapes import Cell, Grid, Square
+from leakbound.reports.charts.specs import Cell, Grid, Square
+from leakbound.reports.content import sentences
 from leakbound.reports.html.blocks import (
     Block,
     Folded,

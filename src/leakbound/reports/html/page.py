@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
-from leakbound.reports.charts.shapes import STATUSES, Lines, Shape
+from leakbound.reports.charts.specs import STATUSES, Lines, Shape
 from leakbound.reports.html import documents
 from leakbound.reports.html.blocks import ORDER, Part, Section, shapes_in
 

@@ -1,10 +1,11 @@
 """Probes on the page: how far each change to the documents moved the figure."""
 
-from leakbound.analysis.figures import Estimate
 from leakbound.analysis.probe.change import Change
 from leakbound.analysis.probe.findings import Finding, Position, Probing
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.wording import counted, listing
-from leakbound.reports.charts.shapes import Cell, Dot, Dots
+from leakbound.reports.charts.specs import Cell, Dot, Dots
+from leakbound.reports.content.numbers import level, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -18,8 +19,7 @@ from leakbound.reports.html.blocks import (
     in_words,
     verdict_cell,
 )
-from leakbound.reports.numbers import level, share
-from leakbound.reports.probe import reasons, summary
+from leakbound.reports.terminal.probe import reasons, summary
 
 
 def probe_part(result: Probing) -> Part:

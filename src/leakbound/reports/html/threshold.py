@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from leakbound.analysis.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.threshold.result import Calibration, Costs, Point, Sweep, Traffic
-from leakbound.reports import sentences
-from leakbound.reports.charts.shapes import Axis, Cell, Lines, Series, axis_over
+from leakbound.reports.charts.specs import Axis, Cell, Lines, Series, axis_over
+from leakbound.reports.content import sentences
+from leakbound.reports.content.numbers import level, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -20,8 +21,7 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES, tile
-from leakbound.reports.numbers import level, share
-from leakbound.reports.threshold import (
+from leakbound.reports.terminal.threshold import (
     _CALIBRATION,
     _MISSES,
     _guarantee,

@@ -12,7 +12,7 @@ import vl_convert
 
 from leakbound.reports.charts.chart import Chart
 from leakbound.reports.charts.theme import INK, PAPER, label_text
-from leakbound.reports.numbers import share
+from leakbound.reports.content.numbers import share
 
 _WIDTH = 420
 _COMMONEST = 20

@@ -3,7 +3,7 @@
 import string
 
 from leakbound.core.errors import Fault, InputError
-from leakbound.detectors.extras import require
+from leakbound.detectors.adapting.extras import require
 
 _ADDRESSES = "address apt box city corner country de p.o. po rue st st. state street suite unit zip"
 _TIMES = "afternoon ago day days evening month months morning night noon week weekend weeks"

@@ -7,7 +7,7 @@ from typing import Any
 from leakbound.compat.presidio.data_objects import InputSample
 from leakbound.compat.presidio.models.base_model import BaseModel
 from leakbound.compat.presidio.span_to_tag import Piece, tag_tokens
-from leakbound.detectors.extras import require
+from leakbound.detectors.adapting.extras import require
 
 _log = logging.getLogger(__name__)
 _DEFAULT_THRESHOLD = 0.4

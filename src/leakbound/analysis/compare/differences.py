@@ -1,0 +1,182 @@
+"""Several detectors measured in one pass, with the differences between chosen pairs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from leakbound.analysis.shared.measurement import Measurement
+from leakbound.analysis.shared.slicing import Slicing
+from leakbound.analysis.shared.tally import Tally, pages
+from leakbound.analysis.shared.units import Units
+from leakbound.core.arrays import Floats
+from leakbound.inputs.options import Options
+from leakbound.scoring.counts import Counts, count
+from leakbound.scoring.outcomes import Outcomes, Scorer
+from leakbound.scoring.paired import RESAMPLED, UNPAIRED, BlockCounts, count_pair
+from leakbound.scoring.traits import Page
+from leakbound.stats.difference import Changes, PairedBootstrap
+from leakbound.stats.intervals import Bounds, f_score
+from leakbound.stats.verdicts import POWER, documents_needed
+
+Pair = tuple[int, int]  # the baseline's and the candidate's places among the detectors
+Watch = Callable[[int, Outcomes, Counts], None]
+
+
+class Differences:
+    """The candidate less the baseline, for every metric and cell of a slicing."""
+
+    def __init__(
+        self,
+        baseline: Measurement,
+        candidate: Measurement,
+        tallies: "_PairTallies",
+        options: Options,
+    ) -> None:
+        self.baseline, self.candidate = baseline, candidate
+        self.tally = tallies.changes  # it knows the slices that either detector reaches
+        self._tallies, self._options = tallies, options
+        sums = tallies.changes.sums
+        self.changes = {
+            metric: Changes.of(*(sums[f"{name}.{metric}"] for name in ("gained", "lost", "either")))
+            for metric in baseline.sums
+            if metric not in UNPAIRED
+        }
+        self._bounds: dict[str, Bounds] = {}
+
+    def in_every_row(self) -> "Differences":
+        sides = self.baseline.in_every_row(), self.candidate.in_every_row()
+        return Differences(*sides, self._tallies, self._options)
+
+    def bounds(self, metric: str) -> Bounds:
+        """NaN wherever either detector's own figure is not measured."""
+        if metric not in self._bounds:
+            value = self.candidate.bounds[metric].value - self.baseline.bounds[metric].value
+            if metric in self.changes:
+                _, low, high = self.changes[metric].bounds(self._options.confidence)
+            else:
+                low, high, _ = self._resampled[metric]
+            self._bounds[metric] = Bounds(value, np.minimum(low, value), np.maximum(high, value))
+        return self._bounds[metric]
+
+    def p_values(self, metric: str) -> Floats:
+        if metric in self.changes:
+            return self.changes[metric].p_values(1 - self._options.confidence)
+        return np.asarray(self._resampled[metric][2])
+
+    def documents_needed(self, metric: str, cell: int, target: float) -> int | None:
+        confidence, documents = self._options.confidence, self.baseline.tally.sample_size(cell)
+        if metric in self.changes:
+            return self.changes[metric][cell].documents_needed(documents, target, confidence)
+        value, low, high = (column[cell] for column in self.bounds(metric))
+
+        def bounds_at(factor: Floats) -> Bounds:
+            # A resampled interval narrows at least as fast as the square root.
+            scale = (1 + ndtri(POWER) / ndtri((1 + confidence) / 2)) / np.sqrt(factor)
+            return Bounds(value, value - (value - low) * scale, value + (high - value) * scale)
+
+        return documents_needed(bounds_at, documents, target)
+
+    @cached_property
+    def _resampled(self) -> dict[str, Floats]:
+        """By metric, the rows low, high and p-value."""
+        metrics: dict[str, Callable[[Floats], Floats]] = {
+            metric: partial(_column, RESAMPLED.index(metric)) for metric in UNPAIRED
+        }
+        metrics |= {name: partial(_f_score, beta) for name, beta in self.baseline.betas.items()}
+        table, options = self._tallies.sides.table, self._options
+        found = {metric: np.full((3, self.baseline.slicing.cells), np.nan) for metric in metrics}
+        for cell in np.flatnonzero(self._tallies.sides.documents).tolist():
+            lines = table.lines(cell)
+            hits = np.column_stack([share.hits[lines] for share in table.shares.values()])
+            totals = np.column_stack([share.total[lines] for share in table.shares.values()])
+            draws = PairedBootstrap(hits, totals, options.seed)
+            for metric, of_shares in metrics.items():
+                found[metric][:, cell] = draws.interval(of_shares, options.confidence)
+        return found
+
+
+class PairedCut(NamedTuple):
+    """One slicing: each detector's measurement, and each pair's differences."""
+
+    measurements: list[Measurement]
+    differences: dict[Pair, Differences]
+
+
+class _PairTallies(NamedTuple):
+    changes: Tally
+    sides: Tally
+
+
+def measure_pairs(
+    scorers: Sequence[Scorer],
+    pairs: Sequence[Pair],
+    crossings: Sequence[Sequence[str]],
+    units: Units,
+    options: Options,
+    watch: Watch | None = None,
+) -> list[PairedCut]:
+    """One cut for each list of fields. `watch` sees each detector's uncut counts."""
+    gold, gold_rows = scorers[0].gold, scorers[0].gold_rows
+    rows = [*gold_rows, *sorted({row for one in scorers for row in one.rows} - set(gold_rows))]
+    slicings = [Slicing(gold, fields, rows) for fields in crossings]
+    keep = options.interval == "bootstrap"
+    own = [[Tally(slicing, units, keep=keep) for _ in scorers] for slicing in slicings]
+    joint = [
+        {pair: _PairTallies(Tally(s, units), Tally(s, units, keep=True)) for pair in pairs}
+        for s in slicings
+    ]
+    for page in pages(gold, [tallies[0] for tallies in own]):
+        outcomes = [_in_rows(one.score(page.block), one.rows, rows) for one in scorers]
+        done: dict[tuple[str, ...], tuple[list[BlockCounts], list[tuple[Counts, Counts]]]] = {}
+        for slicing, tallies, paired in zip(slicings, own, joint, strict=True):
+            traits = tuple(slicing.traits)
+            if traits not in done:
+                sides = [_counted(page, one, slicing) for one in outcomes]
+                done[traits] = (
+                    sides,
+                    [count_pair(sides[a], sides[b], len(rows) + 1) for a, b in pairs],
+                )
+            for tally, side in zip(tallies, done[traits][0], strict=True):
+                tally.add(side.counts)
+            for both, (changes, shares) in zip(paired.values(), done[traits][1], strict=True):
+                both.changes.add(changes)
+                both.sides.add(shares)
+        if watch and () in done:
+            for number, side in enumerate(done[()][0]):
+                watch(number, side.outcomes, side.counts)
+    return [_cut(*tallies, len(gold_rows), options) for tallies in zip(own, joint, strict=True)]
+
+
+def _cut(
+    own: list[Tally], joint: dict[Pair, _PairTallies], gold_rows: int, options: Options
+) -> PairedCut:
+    each = [Measurement(tally, gold_rows, options) for tally in own]
+    paired = {
+        (a, b): Differences(each[a], each[b], both, options) for (a, b), both in joint.items()
+    }
+    return PairedCut(each, paired)
+
+
+def _in_rows(outcomes: Outcomes, own: Sequence[str], shared: Sequence[str]) -> Outcomes:
+    """Each detector may have rows for labels of its own; here they are numbered together."""
+    place = {row: at for at, row in enumerate(shared)}
+    renumbered = np.array([*(place[row] for row in own), -1])[outcomes.predicted.row]
+    return replace(outcomes, predicted=replace(outcomes.predicted, row=renumbered))
+
+
+def _counted(page: Page, outcomes: Outcomes, slicing: Slicing) -> BlockCounts:
+    kinds = slicing.kinds_of(page, outcomes)
+    return BlockCounts(outcomes, kinds, count(outcomes, slicing.width, kinds))
+
+
+def _column(at: int, shares: Floats) -> Floats:
+    return shares[:, at]
+
+
+def _f_score(beta: float, shares: Floats) -> Floats:
+    precision, recall = (shares[:, RESAMPLED.index(name)] for name in ("precision", "recall"))
+    return f_score(precision, recall, beta)

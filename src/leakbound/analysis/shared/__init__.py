@@ -1,0 +1,1 @@
+"""The slicing, counting, intervals and targets that every analysis uses."""

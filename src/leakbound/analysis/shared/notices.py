@@ -1,0 +1,108 @@
+"""What a reader must know before trusting the figures. No notice names a document."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from leakbound.analysis.shared.units import Units
+from leakbound.core.arrays import Floats, add_up
+from leakbound.core.metrics import LOWER_IS_BETTER
+from leakbound.core.wording import counted, listing, quoted
+from leakbound.labels.thresholds import least_scores
+from leakbound.scoring.counts import Counts
+from leakbound.scoring.outcomes import Outcomes, Scorer
+
+# The others have one trial a document, which no document can dominate.
+_WEIGHED = (
+    "recall",
+    "precision",
+    "boundary_agreement",
+    "masked_recall",
+    "grapheme_recall",
+    "over_masking",
+)
+_FEWEST_MISSES = 10
+
+
+class Watcher:
+    """Looks at each block as it is counted."""
+
+    def __init__(self, units: Units) -> None:
+        self._units = units
+        self._repeats = {"gold": 0, "predictions": 0}
+        self._fragmented = 0
+        self._totals: dict[str, list[Floats]] = defaultdict(list)
+        self._misses: dict[str, list[Floats]] = defaultdict(list)
+
+    def __call__(self, outcomes: Outcomes, counts: Counts) -> None:
+        self._repeats["gold"] += outcomes.gold.repeats
+        self._repeats["predictions"] += outcomes.predicted.repeats
+        self._fragmented += int((outcomes.matches.pieces[outcomes.gold.counted] > 1).sum())
+        overall = np.flatnonzero(counts.group == 0)
+        document = counts.document[overall] - counts.documents.start
+        size = len(outcomes.block.lengths)
+        for metric in _WEIGHED:
+            hits, total, base = counts.shares[metric]
+            k, m = (add_up(document, column[overall], size) for column in (hits, total))
+            self._totals[metric].append((m if base is None else base).astype(np.float32))
+            self._misses[metric].append((k if metric in LOWER_IS_BETTER else m - k).astype("f4"))
+
+    def notices(self) -> list[str]:
+        notices = [
+            f"The {side} had {counted(repeats, 'duplicate span')}; identical spans count once."
+            for side, repeats in self._repeats.items()
+            if repeats
+        ]
+        if self._fragmented:
+            notices.append(
+                f"Several predictions match one gold span in {counted(self._fragmented, 'case')}; "
+                "each piece counts as a hit for precision."
+            )
+        return notices + self._dominance()
+
+    def _dominance(self) -> list[str]:
+        unit = "document" if self._units.of is None else f"{quoted(self._units.field)} cluster"
+        notices = []
+        if heavy := self._largest(self._totals, over=0.1, fewest=1):
+            notices.append(
+                f"One {unit} holds over a tenth of the total for {heavy}. "
+                "A unit that dominates widens the interval sharply."
+            )
+        if heavy := self._largest(self._misses, over=0.5, fewest=_FEWEST_MISSES):
+            notices.append(
+                f"One {unit} holds over half of the misses for {heavy}. "
+                "The figure says more about it than about the rest."
+            )
+        return notices
+
+    def _largest(self, columns: dict[str, list[Floats]], over: float, fewest: int) -> str:
+        shares = []
+        for metric, parts in columns.items():
+            column = np.concatenate(parts).astype(np.float64)
+            if self._units.of is not None:
+                column = add_up(self._units.of, column, self._units.number)
+            if column.sum() >= fewest and column.max() > over * column.sum():
+                shares.append(f"{metric} ({column.max() / column.sum():.0%})")
+        return ", ".join(shares)
+
+
+def scorer_notices(scorer: Scorer) -> list[str]:
+    """About labels that can match nothing, and a threshold that cannot apply."""
+    rules, labels, spans = scorer.rules, scorer.labels, scorer.predictions.spans
+    notices = []
+    if rules.threshold is not None and (unscored := int(np.isnan(spans.score).sum())):
+        notices.append(f"--threshold kept {counted(unscored, 'prediction')} without a score.")
+    if isinstance(rules.threshold, dict):
+        names = scorer.predictions.labels
+        least = zip(names, least_scores(rules.threshold, names), strict=True)
+        if free := sorted(name for name, score in least if score == -np.inf):
+            notices.append(f"--threshold does not name {listing(free)}, so all of those are kept.")
+    if rules.ignore_labels:
+        return notices
+    unresolved = [name for name, targets in labels.compatible.items() if not targets]
+    if unresolved and rules.only is None:
+        notices.append(
+            f"No gold label answers to {listing(unresolved)}: such predictions count as false "
+            "positives. Map them with --labels FILE, or score chosen gold labels with --only."
+        )
+    return notices

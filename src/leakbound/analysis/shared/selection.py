@@ -1,0 +1,98 @@
+"""Which errors were asked for: by kind, label and slice."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from leakbound.analysis.shared.slicing import Slicing
+from leakbound.core.arrays import Flags
+from leakbound.core.errors import Fault, InputError, unknown_name
+from leakbound.core.meta import as_text
+from leakbound.core.wording import quoted
+from leakbound.inputs.options import names_in
+from leakbound.scoring.mistakes import KINDS
+from leakbound.scoring.outcomes import Scorer, Side
+from leakbound.scoring.traits import Page
+
+ABSENT = "(none)"
+
+
+class Selection(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: list[str] | None = None
+    label: list[str] | None = None
+    where: dict[str, str | None] = {}  # as a slice's; None for documents without the field
+
+
+def selection_of(kind: Any, label: Any, where: Any) -> Selection:
+    if not isinstance(where or {}, Mapping):
+        raise InputError(Fault("where is not a dict", 'Write it as {"domain": "legal"}.'))
+    if any(isinstance(value, list | tuple | set) for value in (where or {}).values()):
+        raise InputError(Fault("where gives a field several values", "Ask for one at a time."))
+    values = {str(field): as_text(where, field) for field in where or {}}
+    values = {field: None if value == ABSENT else value for field, value in values.items()}
+    kinds, labels = _names("kind", kind), _names("label", label)
+    if "label" in values and labels is None:
+        labels = [values.pop("label") or ABSENT]
+    elif "label" in values:
+        raise InputError(Fault("--label and --where both name a label", "Keep one."))
+    if kinds is not None:
+        kinds = [name.lower().replace("-", "_").replace(" ", "_") for name in kinds]
+        if unknown := [unknown_name("--kind", name, KINDS) for name in kinds if name not in KINDS]:
+            raise InputError(*unknown)
+    return Selection(kind=kinds, label=labels, where=values)
+
+
+def _names(option: str, given: Any) -> list[str] | None:
+    if given is None:
+        return None
+    names = names_in(given)
+    if not isinstance(names, list | tuple | set) or {type(name) for name in names} != {str}:
+        raise InputError(Fault(f"--{option} must name at least one {option}", ""))
+    return sorted(names)
+
+
+class Selector:
+    """The spans of a selection are those that its row and slice count in an evaluation."""
+
+    def __init__(self, scorer: Scorer, selection: Selection) -> None:
+        self.kinds = [KINDS.index(name) for name in selection.kind or KINDS]
+        self._rows = None if selection.label is None else _rows(scorer, selection.label)
+        self._slicing = slicing = Slicing(scorer.gold, list(selection.where), ())
+        for field, value in selection.where.items():
+            known = {one[field] for one in (*slicing.parts, *slicing.kinds) if field in one}
+            if value not in known:
+                names = sorted(name or ABSENT for name in known)
+                raise InputError(unknown_name(f"value of {quoted(field)},", value or ABSENT, names))
+        self._parts, self._kinds = (
+            np.array([one.items() <= selection.where.items() for one in some])
+            for some in (slicing.parts, slicing.kinds)
+        )
+
+    def in_slice(self, page: Page, side: Side) -> Flags:
+        """And in the chosen labels' rows."""
+        part, kind = (
+            self._slicing.part[side.spans.document],
+            self._slicing.kind_of(page, side.placed),
+        )
+        inside: Flags = self._parts[part] & self._kinds[kind]
+        return inside if self._rows is None else inside & np.isin(side.row, self._rows)
+
+    def counted(self, side: Side) -> Flags | bool:
+        """A label's row counts all its spans; overall, some stand for their duplicates."""
+        return side.counted if self._rows is None else True
+
+
+def _rows(scorer: Scorer, names: Sequence[str]) -> list[int]:
+    labels, rows = scorer.labels, list[int]()
+    for name in names:
+        same = (one for one in labels.compatible if labels.key(one) == labels.key(name))
+        meant = labels.named(name) or [name, *map(labels.row_of, same)]
+        if not set(meant) & set(scorer.rows):
+            meant = labels.meant_by(name) or []
+        found = [row for row, label in enumerate(scorer.rows) if label in meant]
+        if not found:
+            raise InputError(unknown_name("label", name, scorer.rows))
+        rows += found
+    return rows

@@ -1,0 +1,107 @@
+"""The sampling unit: the document, unless several fail together."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from leakbound.analysis.shared.text_hashes import letters_of
+from leakbound.analysis.shared.weights import effective_documents, weights_of
+from leakbound.core.arrays import Flags, Floats, Ints
+from leakbound.core.corpus import Corpus
+from leakbound.core.errors import Fault, InputError, unknown_name
+from leakbound.core.wording import counted, printable, quoted
+
+_GENERATOR = "leakbound-synth"
+_TEMPLATE_LIKE = re.compile(
+    "templat|tmpl|^tpl|skeleton|pattern.?id|テンプレート|模板|plantilla", re.I
+)
+
+
+class Units(NamedTuple):
+    field: str | None
+    of: Ints | None  # by document; None when each is its own unit
+    number: int
+    weight: str | None = None  # the field that `weights` come from
+    weights: Floats | None = None  # by document; None when all weigh the same
+
+
+def units_of(gold: Corpus, cluster: str | None, weight: str | None = None) -> Units:
+    field, weights = weights_of(gold, weight)
+    return _clusters(gold, cluster)._replace(weight=field, weights=weights)
+
+
+def _clusters(gold: Corpus, cluster: str | None) -> Units:
+    if cluster is None:
+        return _by_template(gold)
+    if cluster == "template" and cluster not in gold.meta.fields:
+        hashes = np.concatenate([letters.templates() for letters in letters_of(gold)])
+        distinct, of = np.unique(hashes, return_inverse=True)
+        return Units(cluster, of, len(distinct))
+    if cluster not in gold.meta.fields:
+        known = dict.fromkeys([*gold.meta.fields, "template"])
+        raise InputError(unknown_name("--cluster field", cluster, known, gold.name))
+    codes, values = gold.meta.column(cluster)
+    if values[-1] is None:
+        lacking = np.flatnonzero(codes == len(values) - 1)
+        cause = (
+            f"{quoted(cluster)} is missing from the meta of {counted(len(lacking), 'document')}, "
+            f"first of {quoted(gold.ids[lacking[0]])}"
+        )
+        raise InputError(Fault(cause, "Give every document a cluster.", gold.name))
+    return Units(cluster, codes, len(values))
+
+
+def is_synthetic(gold: Corpus) -> bool:
+    return bool(_where(gold, "synthetic", "true").any())
+
+
+def unit_notices(gold: Corpus, units: Units) -> list[str]:
+    notices = []
+    if is_synthetic(gold):
+        notices.append(
+            "The gold is synthetic: these figures are diagnostic, not a rate for real documents."
+        )
+    if units.weights is not None:
+        notices.append(
+            f"Documents are weighted by {quoted(units.weight)}, so shares stand for the population "
+            "that they were drawn from, while hits and totals are plain counts of the sample. The "
+            f"{len(gold):,} documents weigh like {effective_documents(units.weights):,.0f} equal "
+            "ones. --weight none ignores the weights."
+        )
+    if units.field == "template" and units.field not in gold.meta.fields:
+        notices.append(
+            f"With gold spans and digits blanked, {counted(len(gold), 'document')} come from "
+            f"{counted(units.number, 'template')}; each is one sampling unit."
+        )
+    if units.field is not None:
+        return notices
+    for field in gold.meta.fields:
+        from_conll = field == "document" and "scheme" in gold.provenance
+        if _TEMPLATE_LIKE.search(field) or from_conll:
+            values = len(gold.meta.column(field)[1])
+            if values < len(gold):
+                notices.append(
+                    f"The {len(gold):,} documents share {counted(values, 'value')} of "
+                    f"{quoted(field)}. Those that share one tend to fail together, so the "
+                    f"intervals may be too narrow: try --cluster {printable(field)}."
+                )
+    return notices
+
+
+def _by_template(gold: Corpus) -> Units:
+    """Repeating a template must not narrow an interval."""
+    generated = _where(gold, "generator", _GENERATOR)
+    if not generated.any() or "template" not in gold.meta.fields:
+        return Units(None, None, len(gold))
+    codes, values = gold.meta.column("template")
+    alone = len(values) + np.arange(len(gold))
+    distinct, of = np.unique(np.where(generated, codes, alone), return_inverse=True)
+    return Units("template", of, len(distinct))
+
+
+def _where(gold: Corpus, field: str, value: str) -> Flags:
+    if field not in gold.meta.fields:
+        return np.zeros(len(gold), bool)
+    codes, values = gold.meta.column(field)
+    return np.array([one is not None and one.lower() == value for one in values])[codes]

@@ -1,0 +1,1 @@
+"""Helpers that fit a function, program, service or model to the Detector interface."""

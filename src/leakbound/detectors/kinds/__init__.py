@@ -1,0 +1,1 @@
+"""The built-in kinds of detector, each listed in `detectors/registry.py`."""

@@ -1,0 +1,159 @@
+"""Finding a model's files, in a folder or on the Hugging Face Hub, and hashing them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.files import read_bytes
+from leakbound.core.wording import quoted
+from leakbound.detectors.adapting.extras import require
+
+# What a tokenizer or a configuration can be made of.
+SETTINGS_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "*.model",
+)
+_REPOSITORY = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+
+
+class Artifact(NamedTuple):
+    """The files that a detector loaded."""
+
+    identity: dict[str, Any]
+    size_bytes: int
+
+
+class Source:
+    """Where a model lies: a folder, or one commit of a repository in the Hub's local cache."""
+
+    def __init__(self, kind: str, name: str | None, revision: str | None) -> None:
+        if not name:
+            remedy = f"Give a folder or a Hugging Face repository: {kind}:MODEL."
+            raise InputError(Fault(f"the detector {quoted(kind)} needs a model", remedy))
+        self.kind = kind
+        self.name = name
+        self.commit: str | None = None
+        self.folder = Path(name).expanduser()
+        if self.folder.is_dir():
+            if revision is not None:
+                cause = "a folder has no revisions"
+                raise InputError(Fault(cause, "Leave out --revision, or name a repository.", name))
+        elif self.folder.exists() or not _REPOSITORY.fullmatch(name):
+            remedy = "Name the model's folder, or a Hugging Face repository as OWNER/NAME."
+            raise InputError(Fault("is not a folder", remedy, name))
+        else:
+            self.folder = self._download(SETTINGS_FILES, revision)
+            self.commit = self.folder.name
+
+    def files(self, *patterns: str) -> list[Path]:
+        """The files that match, downloaded first if they are in a repository."""
+        if self.commit and patterns:
+            self._download(patterns, self.commit)
+        return matching(self.folder, patterns)
+
+    def names(self) -> list[str]:
+        """Every file that the model has, downloaded or not."""
+        if self.commit:
+            with suppress(Exception):  # Offline, what is in the cache has to do.
+                hub = require("huggingface_hub", self.kind)
+                return sorted(hub.list_repo_files(self.name, revision=self.commit))
+        files = matching(self.folder, ["*", "*/*"])
+        return [path.relative_to(self.folder).as_posix() for path in files]
+
+    def torch_weights(self) -> list[Path]:
+        """The weights that Transformers takes from this folder: safetensors before pickles."""
+        for name in ("model.safetensors", "pytorch_model.bin"):
+            if single := self.files(name):
+                return single
+            if index := self.files(f"{name}.index.json"):
+                return self.files(*set(read_json(index[0]).get("weight_map", {}).values()))
+        raise self.lacks("model.safetensors or pytorch_model.bin")
+
+    def lacks(self, what: str, remedy: str = "Check that it is the model's own.") -> InputError:
+        return InputError(Fault(f"holds no {what}", remedy, self.name))
+
+    def artifact(self, weights: Sequence[Path], settings: Sequence[Path]) -> Artifact:
+        hashes = _hashes(self.folder, [*weights, *settings])
+        identity = {
+            "artifact_sha256": _combined(dict(list(hashes.items())[: len(weights)])),
+            "files": hashes,
+            "revision": self.commit,
+        }
+        return Artifact(identity, sum(path.stat().st_size for path in [*weights, *settings]))
+
+    def _download(self, patterns: Sequence[str], revision: str | None) -> Path:
+        hub = require("huggingface_hub", self.kind)
+        fetch = partial(
+            hub.snapshot_download, self.name, revision=revision, allow_patterns=list(patterns)
+        )
+        with hub.utils.disable_progress_bars():
+            try:
+                return Path(fetch())
+            except Exception as error:  # The Hub's client raises its HTTP library's errors too.
+                response = getattr(error, "response", getattr(error.__cause__, "response", None))
+                reason = (
+                    type(error).__name__ if response is None else f"HTTP {response.status_code}"
+                )
+            # Given a commit, the client does not turn to its cache when the Hub is out of reach.
+            if response is None:
+                with suppress(OSError, ValueError):
+                    return Path(fetch(local_files_only=True))
+        cause = f"is not a folder, and could not be had from the Hugging Face Hub ({reason})"
+        remedy = "Check the name, the revision and the network; a gated model needs HF_TOKEN."
+        raise InputError(Fault(cause, remedy, self.name))
+
+
+def matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+
+
+def folder_artifact(folder: Path) -> Artifact:
+    """For a model that is its whole folder."""
+    files = [
+        path
+        for path in matching(folder, ["**/*"])
+        if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
+    ]
+    identity = {"artifact_sha256": _combined(_hashes(folder, files))}
+    return Artifact(identity, sum(path.stat().st_size for path in files))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(read_bytes(path))
+    except json.JSONDecodeError as error:
+        remedy = "Fetch or export the model again."
+        raise InputError(Fault("is not JSON", remedy, str(path), error.lineno)) from None
+    if not isinstance(content, dict):
+        raise InputError(Fault("is not a JSON object", "Check the model's folder.", str(path)))
+    return content
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hashes(folder: Path, files: Sequence[Path]) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): file_sha256(path) for path in files}
+
+
+def _combined(hashes: dict[str, str]) -> str:
+    """One file's own hash; for several, the hash of what `sha256sum` prints for them."""
+    if len(hashes) == 1:
+        return next(iter(hashes.values()))
+    lines = "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes))
+    return hashlib.sha256(lines.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Run a detector over a corpus: batching, resuming, filtering and recording the run."""

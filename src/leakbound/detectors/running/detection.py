@@ -1,0 +1,114 @@
+"""What a run of a detector gives back."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, overload
+
+import msgspec
+
+from leakbound.core.documents import Document
+from leakbound.core.errors import MAX_FAULTS, DetectorError
+from leakbound.core.files import StrPath, atomic_writer
+from leakbound.core.wording import counted, listing, quoted
+from leakbound.detectors.running.record import Cost, RunRecord, write_record
+
+
+@dataclass(frozen=True, repr=False)
+class Detection(Sequence[Document]):
+    """The predicted documents, in the corpus's order and without their texts."""
+
+    documents: Sequence[Document]
+    record: RunRecord
+    failures: Mapping[str, str]  # document id to cause
+    notices: Sequence[str]  # they name no document, so a stored result may carry them
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return self.record.identity
+
+    @property
+    def cost(self) -> Cost:
+        return self.record.cost
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record of the run, with the number of spans and the notices."""
+        spans = sum(len(document.spans) for document in self.documents)
+        return {**msgspec.to_builtins(self.record), "spans": spans, "notices": list(self.notices)}
+
+    def lines(self) -> Iterator[bytes]:
+        """The predictions as JSON Lines."""
+        return _lines(self.documents)
+
+    def save(self, path: StrPath) -> None:
+        """Write the predictions as JSON Lines, and the record beside them."""
+        with atomic_writer(path) as file:
+            file.writelines(self.lines())
+        if is_stored(path):
+            write_record(path, self.record)
+
+    @overload
+    def __getitem__(self, index: int) -> Document: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Document]: ...
+    def __getitem__(self, index: int | slice) -> Document | Sequence[Document]:
+        return self.documents[index]
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def __repr__(self) -> str:
+        size = counted(len(self), "document")
+        return f"Detection({self.identity['detector']!r}, {size}, {len(self.failures)} failed)"
+
+
+class IncompleteError(DetectorError):
+    """The detector failed on some documents. `detection` holds the rest, and the causes."""
+
+    def __init__(self, detection: Detection) -> None:
+        super().__init__(detection)
+        self.detection = detection
+
+    def __str__(self) -> str:
+        failures, total = self.detection.failures, self.detection.record.documents
+        return "\n".join(
+            [
+                f"the detector failed on {len(failures):,} of {counted(total, 'document')}:",
+                *failure_lines(failures),
+                "--on-failure empty counts them as nothing found; --show-text shows the "
+                "detector's own messages, which may quote the corpus.",
+            ]
+        )
+
+
+def failure_lines(failures: Mapping[str, str]) -> list[str]:
+    """One line a cause, with the documents that it struck."""
+    struck = defaultdict(list)
+    for name, cause in failures.items():
+        struck[cause].append(quoted(name))
+    lines = [f"  {listing(names, most=MAX_FAULTS)}: {cause}" for cause, names in struck.items()]
+    if len(lines) > MAX_FAULTS:
+        lines[MAX_FAULTS:] = [f"  and {counted(len(lines) - MAX_FAULTS, 'more cause')}"]
+    return lines
+
+
+def is_stored(path: StrPath) -> bool:
+    """False for a pipe or a device, beside which nothing can be kept."""
+    target = Path(path).absolute()
+    return not target.is_relative_to("/dev/fd") and (
+        target != Path("/dev/stdout") and (target.is_file() or not target.exists())
+    )
+
+
+def predictions_sha256(documents: Sequence[Document]) -> str:
+    digest = hashlib.sha256()
+    for line in _lines(documents):
+        digest.update(line)
+    return digest.hexdigest()
+
+
+def _lines(documents: Sequence[Document]) -> Iterator[bytes]:
+    for document in documents:
+        yield msgspec.json.encode({"id": document.id, "spans": document.spans}) + b"\n"

@@ -1,0 +1,1 @@
+"""Turn the records of any format into a checked corpus, predictions or documents."""

@@ -1,0 +1,100 @@
+"""Records of any format, given ids, held to the limits and gathered into batches."""
+
+from collections.abc import Iterable, Iterator
+
+from leakbound.core.activity import activity
+from leakbound.core.errors import Fault
+from leakbound.formats import limits
+from leakbound.formats.annotators import FIRST
+from leakbound.formats.corpus.meta_table import MetaTable
+from leakbound.formats.records import Reading, Record, shown_id
+from leakbound.formats.registry import no_documents
+
+# Large enough to spread NumPy's cost for a call, small enough to stay in the processor's cache.
+_BATCH_CHARACTERS = 1 << 20
+_BATCH_SPANS = 1 << 12
+
+
+def batches(records: Iterable[Record], reading: Reading) -> Iterator[list[Record]]:
+    """Lists of records that each have an id, and a text if their role needs one."""
+    batch: list[Record] = []
+    characters = spans = documents = 0
+    name = reading.source.name
+    with limits.within_memory(name), activity(f"reading {name}") as tell:
+        for record in _usable(records, reading):
+            batch.append(record)
+            characters += len(record.text or "") + 1
+            spans += len(record.spans) + 1
+            if characters >= _BATCH_CHARACTERS or spans >= _BATCH_SPANS:
+                documents += len(batch)
+                tell(f"{documents:,} documents")
+                yield batch
+                batch, characters, spans = [], 0, 0
+    if batch:
+        yield batch
+    reading.finish()
+
+
+def report(reading: Reading, record: Record, cause: str, remedy: str, span: int = -1) -> None:
+    line = record.span_lines[span] if record.span_lines and span >= 0 else record.line
+    reading.faults.add(Fault(cause, remedy, record.file, line))
+
+
+def report_repeated_id(reading: Reading, record: Record) -> None:
+    cause = f"the id {shown_id(record.id)} was used before"
+    report(reading, record, cause, "Give each document one record, with an id of its own.")
+
+
+def _usable(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
+    meta = None if reading.options.meta is None else MetaTable(reading)
+    needs_text, is_corpus = reading.needs_text, reading.role == "corpus"
+    position, unannotated = -1, 0
+    for position, record in enumerate(records):
+        if record.id is None:
+            record.id = str(position)
+            reading.facts["positional_ids"] = True
+        if reading.texts_only:
+            record.spans, record.has_values = [], False
+        if not record.annotated and not is_corpus:
+            reading.left_out[record.id] = position
+            unannotated += 1
+        elif record.text is None and needs_text:
+            remedy = "Only predictions may leave it out; are the two inputs the wrong way round?"
+            report(reading, record, f'document {shown_id(record.id)} has no "text"', remedy)
+        elif _is_within_limits(record, reading):
+            if meta:
+                meta.join(record)
+            yield record
+    # A table of spans with only its header is whole, where an empty file is more likely cut short.
+    found_nothing = reading.options.missing == "empty" and reading.role == "predictions"
+    found_nothing &= reading.facts.get("format") == "table" and bool(reading.source.head.strip())
+    if position < 0 and not reading.faults and not found_nothing:
+        reading.faults.add(no_documents(reading))
+    if unannotated:
+        _report_unannotated(unannotated, position + 1, reading)
+    if meta:
+        meta.finish()
+
+
+def _is_within_limits(record: Record, reading: Reading) -> bool:
+    if len(record.spans) > limits.DOCUMENT_SPANS:
+        most = f"{limits.DOCUMENT_SPANS:,} spans"
+    elif len(record.text or "") > limits.DOCUMENT_CHARACTERS:
+        most = f"{limits.DOCUMENT_CHARACTERS:,} characters"
+    elif record.meta and limits.is_too_deep(record.meta):
+        most = f"{limits.JSON_DEPTH} levels of nesting in its meta"
+    else:
+        return True
+    cause = f"document {shown_id(record.id)} has more than the limit of {most}"
+    report(reading, record, cause, "Split it, or simplify it.")
+    return False
+
+
+def _report_unannotated(number: int, of: int, reading: Reading) -> None:
+    chosen = reading.options.annotator not in (None, FIRST)
+    who = "this annotator did not annotate" if chosen else "nobody annotated"
+    if number == of and not reading.faults:
+        remedy = "Export it again once annotations were submitted and accepted."
+        reading.fault("none of its documents was annotated", remedy)
+    notice = f'Left out {{}} of the {reading.subject} that {who}: unannotated is not "no PII".'
+    reading.tally(notice, "document", number)

@@ -1,0 +1,240 @@
+"""From the spans that a file gives to checked columns of code points."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+
+from leakbound.core.arrays import Floats, Ints, starts_of
+from leakbound.core.corpus import Spans, no_scores
+from leakbound.core.wording import counted
+from leakbound.formats import offsets
+from leakbound.formats.corpus.batches import report
+from leakbound.formats.corpus.find_values import place_values
+from leakbound.formats.records import (
+    MalformedError,
+    RawSpan,
+    Reading,
+    Record,
+    UnplacedValue,
+    shown_id,
+)
+
+UNKNOWN_LENGTH = 2**31 - 1
+_LONGEST_LABEL = 200
+_FAR = 2**62
+_BREAKS = re.compile(r"\s+")
+_SURFACE = attrgetter("text")
+# A cause is looked for in this much of a document, so that a fault stays quick to report.
+_DIAGNOSED_SPANS, _DIAGNOSED_CHARACTERS = 200, 1_000_000
+
+
+class Labels(dict[str, int]):
+    """A code for each label, given as it is first met."""
+
+    def __missing__(self, label: str) -> int:
+        self[label] = len(self)
+        return self[label]
+
+
+def needs_text(record: Record, reading: Reading) -> bool:
+    """Whether the spans can be placed, or checked, only with the text at hand."""
+    counted_otherwise = record.countings or reading.options.offsets
+    return bool(record.spans and (counted_otherwise or any(map(_SURFACE, record.spans)))) or (
+        record.has_values
+    )
+
+
+def checked_spans(
+    batch: Sequence[Record], numbers: Ints, lengths: Ints, labels: Labels, reading: Reading
+) -> Spans:
+    """The spans of a batch. Whatever is wrong with them is added to the reading's faults."""
+    for record in batch:
+        if record.has_values or record.countings or reading.options.offsets:
+            _settle(record, reading)
+    lists = [record.spans for record in batch]
+    marks = list(chain.from_iterable(lists))
+    sizes = np.fromiter(map(len, lists), np.int64, len(batch))
+    owner = np.repeat(np.arange(len(batch)), sizes)
+    start, end = _offsets(marks, "start"), _offsets(marks, "end")
+    known = len(labels)
+    label = np.fromiter([labels[mark.label] for mark in marks], np.int32, len(marks))
+    wrong = (start < 0) | (end <= start) | (end > lengths[owner])
+    if len(labels) > known:
+        unusable = [code for code, name in enumerate(labels) if code >= known and _unusable(name)]
+        wrong |= np.isin(label, unusable)
+    suspects = wrong
+    if any(map(_SURFACE, marks)):
+        suspects = wrong | np.array([mark.text is not None for mark in marks])
+    firsts = starts_of(sizes)
+    remedies: dict[int, str | None] = {}
+    for at, of in zip(np.flatnonzero(suspects).tolist(), owner[suspects].tolist(), strict=True):
+        record, span = batch[of], at - int(firsts[of])
+        if problem := _problem(record, span, int(lengths[of]), reading):
+            if of not in remedies:
+                remedies[of] = _likely_remedy(record, reading)
+            if remedies[of] is None or remedies.setdefault(~of, problem[0]) == problem[0]:
+                report(reading, record, problem[0], remedies[of] or problem[1], span=span)
+    document = numbers.astype(np.int32)[owner]
+    return Spans(document, start.astype(np.int32), end.astype(np.int32), label, _scores(marks))
+
+
+def _settle(record: Record, reading: Reading) -> None:
+    try:
+        if record.spans and not record.derived:
+            _convert(record, reading)
+        if record.has_values:
+            _require_text(record, "gives values without offsets")
+            place_values(record, reading)
+    except MalformedError as error:
+        record.spans = []
+        report(reading, record, error.cause, error.remedy)
+
+
+def _require_text(record: Record, because: str) -> str:
+    if record.text is None:
+        cause = f"document {shown_id(record.id)} {because}, and has no text to place them in"
+        raise MalformedError(cause, "Evaluate it against the gold, or name that with --texts.")
+    return record.text
+
+
+def _convert(record: Record, reading: Reading) -> None:
+    asked = reading.options.offsets
+    countings = (asked,) if asked else record.countings
+    placed = [mark for mark in record.spans if not isinstance(mark, UnplacedValue)]
+    if not countings or not placed:
+        return
+    if record.text is None and len(countings) > 1:
+        reading.tally("Without the text, the offsets of {} were taken as code points.", "record")
+        return
+    text = record.text or ""
+    if not offsets.words_in(countings[0]) <= {"codepoints", "inclusive"} or record.text is not None:
+        text = _require_text(record, "has offsets that are not code points")
+    given = offsets.offsets_of(placed)
+    if record.text is None:
+        found = given + np.array([0, "inclusive" in offsets.words_in(countings[0])])
+    else:
+        found = offsets.converted(text, given, countings[0])
+    if len(countings) > 1:
+        found = _decided(record, placed, countings, reading)
+    values = [mark for mark in record.spans if isinstance(mark, UnplacedValue)]
+    record.given, record.spans = placed, offsets.moved(placed, found) + values
+
+
+def _decided(
+    record: Record, marks: list[RawSpan], countings: Sequence[str], reading: Reading
+) -> Ints:
+    """The format leaves the unit open: the surfaces say which it is, unless it does not matter."""
+    text, given = record.text or "", offsets.offsets_of(marks)
+    found = {one: offsets.converted(text, given, one) for one in countings}
+    first = found[countings[0]]
+    if all(np.array_equal(first, other) for other in found.values()):
+        return first
+    if not all(map(_SURFACE, marks)):
+        flag = reading.option("offsets")
+        cause = f"the file does not say how offsets count, and in document {shown_id(record.id)} "
+        choices = ", ".join(f"{flag} {one} if they {offsets.WORDS[one]}" for one in countings)
+        raise MalformedError(f"{cause}it matters", f"Add {choices}; the first is the tool's own.")
+    for counting in sorted(countings, key=lambda one: one != "codepoints"):
+        if _fit(text, marks, found[counting]):
+            reading.tally(
+                f"By their surfaces, the offsets of {{}} in the {reading.subject} "
+                f"{offsets.WORDS[counting]}; they were converted.",
+                "document",
+                counting != "codepoints",
+            )
+            return found[counting]
+    return first
+
+
+def _fit(text: str, marks: Sequence[RawSpan], found: Ints, counting: str = "codepoints") -> bool:
+    return all(
+        0 <= start < end and (not mark.text or _same(mark.text, text[start:end], counting))
+        for mark, (start, end) in zip(marks, found.tolist(), strict=True)
+    )
+
+
+def _likely_remedy(record: Record, reading: Reading) -> str | None:
+    """If some other counting makes every surface of the document fit, the option for it."""
+    marks = [mark for mark in record.given or record.spans if mark.text and type(mark) is RawSpan]
+    marks = [mark for mark in marks if mark.end < _DIAGNOSED_CHARACTERS // 4][:_DIAGNOSED_SPANS]
+    if not marks or record.text is None or record.derived:
+        return None
+    text, given = record.text[:_DIAGNOSED_CHARACTERS], offsets.offsets_of(marks)
+    used = reading.options.offsets or (record.countings or ("codepoints",))[0]
+    if _fit(text, marks, offsets.converted(text, given, used), used):
+        return None
+    for counting in offsets.alternatives(text):
+        if _fit(text, marks, offsets.converted(text, given, counting), counting):
+            flag = reading.option("offsets")
+            return f"The offsets fit if they {offsets.described(counting)}: add {flag} {counting}."
+    return None
+
+
+def _offsets(marks: list[RawSpan], name: str) -> Ints:
+    try:
+        return np.fromiter(map(attrgetter(name), marks), np.int64, len(marks))
+    except OverflowError:
+        return np.array([max(-_FAR, min(getattr(mark, name), _FAR)) for mark in marks])
+
+
+def _scores(marks: list[RawSpan]) -> Floats:
+    scores = [mark.score for mark in marks]
+    if scores[:1] in ([], [None]) and scores.count(None) == len(scores):
+        return no_scores(len(marks))
+    return np.array(scores, np.float64)
+
+
+def _unusable(label: str) -> bool:
+    broken = not label.isascii() and any("\ud800" <= one <= "\udfff" for one in label)
+    return not label.strip() or len(label) > _LONGEST_LABEL or broken
+
+
+def _problem(record: Record, at: int, length: int, reading: Reading) -> tuple[str, str] | None:
+    mark = record.spans[at]
+    is_value = isinstance(mark, UnplacedValue)
+    cause = None if is_value else _misplacement(mark, record, length, reading)
+    if cause is None and _unusable(mark.label):
+        cause = "of {} has no usable label", f"Give a name of 1 to {_LONGEST_LABEL} characters."
+    if cause is None:
+        return None
+    shown = record.given[at] if record.given and at < len(record.given) else mark
+    start, end = (max(-_FAR, min(offset, _FAR)) for offset in (shown.start, shown.end))
+    span = "a value" if is_value else f"span {start}-{end}"
+    return f"{span} {cause[0].replace('{}', f'document {shown_id(record.id)}')}", cause[1]
+
+
+def _misplacement(
+    mark: RawSpan, record: Record, length: int, reading: Reading
+) -> tuple[str, str] | None:
+    start, end, counting = mark.start, mark.end, reading.options.offsets or "codepoints"
+    if 0 <= start < end <= length:
+        if (
+            not mark.text
+            or record.text is None
+            or _same(mark.text, record.text[start:end], counting)
+        ):
+            return None
+        remedy = "Offsets count code points in the text as it is, BOM and CR included."
+        return "of {} does not hold the text given for it", remedy
+    flag = reading.option("offsets")
+    if record.given and min(start, end) < 0:
+        return "is outside {} or cuts a character in two", f"Check {flag}."
+    if start < 0:
+        return "starts before {}", "Offsets count from 0."
+    if end < start:
+        return "of {} is reversed", "The end is exclusive and must pass the start."
+    if end == start:
+        return "of {} is empty", f"The end is exclusive; if not in this file, add {flag} inclusive."
+    remedy = f"Offsets count code points; for bytes or UTF-16 units, add {flag} bytes or utf16."
+    return f"ends past {{}} ({counted(length, 'character')})", remedy
+
+
+def _same(surface: str, found: str, counting: str) -> bool:
+    if surface == found:
+        return True
+    found = offsets.as_counted(found, counting).removeprefix("\ufeff")
+    # Line-based formats cannot write a line break inside a surface, and put a space.
+    return _BREAKS.sub(" ", surface.removeprefix("\ufeff")) == _BREAKS.sub(" ", found)

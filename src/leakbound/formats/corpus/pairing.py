@@ -1,0 +1,165 @@
+"""Pairing each prediction record with its gold document."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+
+from leakbound.core.arrays import Flags, Ints
+from leakbound.core.corpus import Corpus
+from leakbound.core.wording import counted, listing
+from leakbound.formats import offsets
+from leakbound.formats.corpus.batches import report, report_repeated_id
+from leakbound.formats.corpus.check_spans import needs_text
+from leakbound.formats.records import Reading, Record, shown_id
+
+_ALTERATIONS = ("stripped", "lf", "crlf", "no-bom", "bom", "nfc", "nfd")
+
+
+class Pairing:
+    def __init__(self, gold: Corpus, reading: Reading) -> None:
+        self._gold, self._reading = gold, reading
+        self._seen: Flags = np.zeros(len(gold), bool)
+        self._respelt = self._records = 0
+        # True while no option, surface or token has vouched for the offsets.
+        self.offsets_unchecked = reading.options.offsets is None
+
+    def pair(self, batch: Sequence[Record]) -> tuple[list[Record], Ints]:
+        """The records that fit a gold document, and the numbers of those documents."""
+        paired, numbers = [], []
+        for record in batch:
+            number = self._gold.numbers.get(record.id or "")
+            if number is None or self._reading.options.pair_by == "position":
+                number = self._number_otherwise(record, len(batch) == 1)
+            self._records += 1
+            if number is None:
+                continue
+            if self._seen[number]:
+                report_repeated_id(self._reading, record)
+            else:
+                self._seen[number] = True
+                if self._fits(record, number):
+                    paired.append(record)
+                    numbers.append(number)
+        return paired, np.array(numbers, np.int64)
+
+    def finish(self) -> None:
+        reading = self._reading
+        positional = reading.facts.pop("positional_ids", False)
+        if self._respelt:
+            reading.notices.append(
+                f"The predictions spell {counted(self._respelt, 'token')} differently from the "
+                "gold; they were paired by position."
+            )
+        absent = np.flatnonzero(~self._seen)
+        if not len(absent) or reading.faults:
+            return
+        documents = counted(len(absent), "gold document")
+        if reading.options.missing == "empty" and not positional:
+            reading.notices.append(f'{documents} had no record: scored as "found nothing".')
+            return
+        remedy = 'Add the records, or score them as "found nothing" with --missing empty.'
+        if positional:
+            remedy = (
+                "Records without ids pair by position, so a gap cannot be placed and --missing "
+                "empty does not apply: give every document a record, or an id."
+            )
+        shown = listing((shown_id(self._gold.ids[number]) for number in absent), most=3)
+        reading.fault(f"there is no record for {documents}: {shown}", remedy)
+
+    def _number_otherwise(self, record: Record, is_alone: bool) -> int | None:
+        gold, reading = self._gold, self._reading
+        if reading.options.pair_by == "position":
+            if self._records >= len(self._order):
+                cause = f"there are more records than the gold's {len(self._order):,}"
+                report(reading, record, cause, "Give one for each gold document, in its order.")
+                return None
+            record.id = self._order[self._records]
+            reading.facts["positional_ids"] = True
+        elif not self._records and is_alone:
+            record.id = self._id_of_only(record)
+        if record.id in gold.left_out:
+            notice = "Passed over the predictions for {} left out of the gold."
+            reading.tally(notice, "document")
+        elif record.id not in gold.numbers:
+            self._report_unknown(record)
+        return gold.numbers.get(record.id or "")
+
+    def _id_of_only(self, record: Record) -> str | None:
+        """A file that is one document goes by its stem, or pairs with the gold's only one."""
+        gold, source, facts = self._gold, self._reading.source, self._reading.facts
+        if len(gold) == 1:
+            is_unnamed = "named by file" in source.cache and not source.is_folder
+            is_golds_stem = gold.positional_ids and record.id == PurePath(gold.name).stem
+            if facts.get("positional_ids") or is_unnamed or is_golds_stem:
+                return gold.ids[0]
+        elif facts.get("positional_ids") and source.stem in gold.numbers:
+            del facts["positional_ids"]
+            return source.stem
+        return record.id
+
+    @cached_property
+    def _order(self) -> list[str]:
+        """The gold's ids as its file has them, with those that were left out."""
+        order = self._gold.ids.copy()
+        for name, position in self._gold.left_out.items():
+            order.insert(position, name)
+        return order
+
+    def _report_unknown(self, record: Record) -> None:
+        gold = self._gold
+        remedy = f"Documents pair by id; the gold's are like {shown_id(next(iter(gold.numbers)))}."
+        if gold.positional_ids:
+            remedy = f"The gold has no ids, so its documents are numbered 0 to {len(gold) - 1}."
+        elif self._reading.facts.get("positional_ids"):
+            remedy = f"{remedy} If records without ids keep its order, add --pair-by position."
+        report(self._reading, record, f"the gold has no document {shown_id(record.id)}", remedy)
+
+    def _fits(self, record: Record, number: int) -> bool:
+        vouched = needs_text(record, self._reading)
+        if vouched or record.derived:
+            self.offsets_unchecked = False
+        if record.tokens is not None and number in self._gold.tokens:
+            return self._move_to_gold_tokens(record, record.tokens, number)
+        if record.text is None and not vouched:
+            return True
+        if record.text is not None and hash(record.text) == self._hashes[number]:
+            return True
+        return adopt_text(record, self._gold.texts[number], self._reading)
+
+    @cached_property
+    def _hashes(self) -> list[int]:
+        return [hash(text) for texts in self._gold.texts_by_block() for text in texts]
+
+    def _move_to_gold_tokens(self, record: Record, own: Ints, number: int) -> bool:
+        gold, text = self._gold.tokens[number], self._gold.texts[number]
+        if len(own) != len(gold):
+            cause = f"sentence {record.id} has {counted(len(own), 'token')}, the gold's {len(gold)}"
+            remedy = "Token files pair by position: tag the gold's own tokens and sentences."
+            report(self._reading, record, cause, remedy)
+            return False
+        if record.text is not None and (record.text != text or not np.array_equal(own, gold)):
+            for (a, b), (c, d) in zip(own.tolist(), gold.tolist(), strict=True):
+                self._respelt += record.text[a:b] != text[c:d]
+            for mark in record.spans:
+                mark.start = int(gold[np.searchsorted(own[:, 0], mark.start), 0])
+                mark.end = int(gold[np.searchsorted(own[:, 1], mark.end), 1])
+        return True
+
+
+def adopt_text(record: Record, text: str, reading: Reading) -> bool:
+    """Give the record the gold's text, if it has none or what the options say the detector saw."""
+    asked = reading.options.offsets or "codepoints"
+    if record.text in (None, text, offsets.as_counted(text, asked)):
+        record.derived &= record.text in (None, text)
+        record.text = text
+        return True
+    sizes = f"{len(record.text or ''):,} characters against {len(text):,}"
+    cause = f"the text of document {shown_id(record.id)} differs from the gold's ({sizes})"
+    remedy = "Run the detector on the gold's text exactly as it is, spaces and line ends too."
+    for word in (one for one in _ALTERATIONS if offsets.as_counted(text, one) == record.text):
+        remedy = f"Its offsets {offsets.WORDS[word]}: add {reading.option('offsets')} {word}."
+        break
+    report(reading, record, cause, remedy)
+    return False

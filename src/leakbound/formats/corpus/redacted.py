@@ -1,0 +1,67 @@
+"""Reading a redactor's output, which has texts where predictions have spans."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.errors import require_choice
+from leakbound.core.wording import counted
+from leakbound.formats.corpus.batches import report
+from leakbound.formats.corpus.predictions import MISSING, predictions_of
+from leakbound.formats.files.source import Documents, Source
+from leakbound.formats.records import RawSpan, Reading, ReadOptions, Record, shown_id
+from leakbound.formats.registry import read_records
+
+# From a text and its redacted copy to the ranges that were removed.
+Aligner = Callable[[str, str], Iterable[tuple[int, int]]]
+
+LABEL = "REDACTED"
+_NEARLY_ALL, _LONG_ENOUGH = 0.9, 50
+
+
+class _RedactedReading(Reading):
+    """Read as a corpus is, without spans, but named by the flags for predictions."""
+
+    @property
+    def needs_text(self) -> bool:
+        return False  # by the time that this is asked, each text has become spans
+
+    def option(self, name: str) -> str:
+        return f"--predictions-{name}"
+
+
+def read_redacted(
+    given: Documents, gold: Corpus, options: ReadOptions, removed: Aligner
+) -> Predictions:
+    require_choice("--missing", options.missing, MISSING)
+    reading = _RedactedReading(Source(given, "redacted texts"), "corpus", options)
+    found = predictions_of(_aligned(reading, gold, removed), reading, gold)
+    notice = (
+        "The spans were worked out from the redacted texts, and text that may survive counts as "
+        "a leak. Neighbouring values merge, so precision and boundary_agreement are rough."
+    )
+    return replace(found, notices=[*found.notices, notice])
+
+
+def _aligned(reading: Reading, gold: Corpus, removed: Aligner) -> Iterator[Record]:
+    emptied = 0
+    for position, record in enumerate(read_records(reading)):
+        name = str(position) if record.id is None else record.id
+        redacted, record.text, record.tokens, record.spans = record.text, None, None, []
+        record.derived, record.has_values = True, False
+        if redacted is None:
+            remedy = "With --redacted, each record holds an id and the redactor's output."
+            report(reading, record, f'document {shown_id(name)} has no "text"', remedy)
+        elif name in gold.numbers and not reading.faults:
+            original = gold.texts[gold.numbers[name]]
+            record.spans = [
+                RawSpan(start, end, LABEL) for start, end in removed(original, redacted)
+            ]
+            gone = sum(mark.end - mark.start for mark in record.spans)
+            emptied += len(original) >= _LONG_ENOUGH and gone > _NEARLY_ALL * len(original)
+        yield record
+    if emptied:
+        reading.notices.append(
+            f"Next to nothing is left of {counted(emptied, 'document')}, which counts as masked. "
+            "Check that the ids pair up, and that these texts are not the redactor's errors."
+        )

@@ -1,0 +1,167 @@
+"""Reading the files of a folder or glob at once, each in a process of its own.
+
+Only shards with nothing to report are joined here. At any fault, notice or record that needs the
+others, the caller reads them in turn instead, so that results and messages are the same either way.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from leakbound.core.arrays import Ints
+from leakbound.core.corpus import Block, Corpus, Predictions, Spans
+from leakbound.core.errors import InputError
+from leakbound.core.meta import Meta
+from leakbound.formats.corpus.batches import batches
+from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, Labels, checked_spans, needs_text
+from leakbound.formats.corpus.gold import opening_texts, read_gold, texts_again
+from leakbound.formats.corpus.offset_hints import misfit_notices
+from leakbound.formats.corpus.predictions import MISSING
+from leakbound.formats.files.source import Documents, Source
+from leakbound.formats.records import Reading, ReadOptions, Role
+from leakbound.formats.registry import read_records, shards_of
+
+# Like `map`, in order, but wherever the work is done.
+Spread: TypeAlias = Callable[[Callable[[str], Any], Sequence[str]], Iterable[Any]]
+
+# Below these, starting processes costs more than it saves.
+_LEAST_BYTES, _LEAST_BYTES_A_SHARD = 16 << 20, 1 << 17
+
+
+class _GoldShard(NamedTuple):
+    ids: list[str]
+    labels: Sequence[str]
+    facts: dict[str, Any]
+    meta: Meta
+    blocks: Sequence[Block]
+
+
+class _PredictedShard(NamedTuple):
+    ids: list[str]
+    labels: Sequence[str]
+    facts: dict[str, Any]
+    spans: Spans
+
+
+def sharded_gold(
+    given: Documents, options: ReadOptions, spread: Spread, *, always: bool
+) -> Corpus | None:
+    """`always` spreads even a small input. None if the files must be read in turn."""
+    if (found := _shards(given, "gold", options, always)) is None:
+        return None
+    reading, paths = found
+    numbers: dict[str, int] = {}
+    labels, blocks, shards = Labels(), [], []
+    for shard in spread(partial(_gold_shard, options), paths):
+        first = len(numbers)
+        if shard is not None:
+            numbers.update(zip(shard.ids, range(first, first + len(shard.ids)), strict=True))
+        if shard is None or len(numbers) < first + len(shard.ids):
+            return None
+        codes = _codes(labels, shard.labels)
+        for block in shard.blocks:
+            spans = replace(block.spans.relabelled(codes), document=block.spans.document + first)
+            blocks.append(replace(block, first=block.first + first, spans=spans))
+        shards.append(shard._replace(ids=[], blocks=[]))
+    if any(shard.facts != shards[0].facts for shard in shards):
+        return None
+    sha256 = reading.source.sha256() or ""
+    each = [Reading(Source(path, "gold"), "gold", options) for path in paths]
+    return Corpus(
+        name=reading.source.name,
+        numbers=numbers,
+        positional_ids=False,
+        labels=list(labels),
+        meta=Meta.concatenate([shard.meta for shard in shards]),
+        blocks=blocks,
+        texts_by_block=partial(texts_again, reading.source, sha256, each),
+        tokens={},
+        provenance={**shards[0].facts, "sha256": sha256},
+        notices=[],
+        opening_texts=opening_texts(reading),
+    )
+
+
+def sharded_predictions(
+    given: Documents, gold: Corpus, options: ReadOptions, spread: Spread, *, always: bool
+) -> Predictions | None:
+    if (shards := _shards(given, "predictions", options, always)) is None:
+        return None
+    reading, paths = shards
+    labels, parts, facts = Labels(), [], []
+    records = np.zeros(len(gold), np.int64)
+    for shard in spread(partial(_predicted_shard, options), paths):
+        if shard is None:
+            return None
+        numbers = np.array([gold.numbers.get(name, -1) for name in shard.ids], np.int32)
+        spans = replace(shard.spans, document=numbers[shard.spans.document])
+        if (numbers < 0).any() or (spans.end > gold.lengths[spans.document]).any():
+            return None
+        np.add.at(records, numbers, 1)
+        parts.append(spans.relabelled(_codes(labels, shard.labels)))
+        facts.append(shard.facts)
+    if (records != 1).any() or any(one != facts[0] for one in facts):
+        return None
+    provenance = {**facts[0], "sha256": reading.source.sha256()}
+    found = Predictions(Spans.concatenate(parts), list(labels), len(gold), provenance)
+    return replace(found, notices=misfit_notices(gold, found, unchecked=True))
+
+
+def _shards(
+    given: Documents, role: Role, options: ReadOptions, always: bool
+) -> tuple[Reading, list[str]] | None:
+    # A file or a pipe is not even looked at: a pipe can be read only once.
+    if not isinstance(given, str | os.PathLike) or given == "-":
+        return None
+    if os.path.exists(given) and not os.path.isdir(given):  # noqa: PTH110, PTH112 (Path can raise)
+        return None
+    needs_them_all = options.meta or options.annotator or options.entity_rule or options.offsets
+    if needs_them_all or (options.pair_by, options.missing in MISSING) != ("id", True):
+        return None
+    reading = Reading(Source(given, role), role, options)
+    paths = shards_of(reading)
+    size = sum(path.stat().st_size for path in paths)
+    is_worth_it = len(paths) > 1 and size >= max(_LEAST_BYTES, _LEAST_BYTES_A_SHARD * len(paths))
+    if not paths or not (always or is_worth_it):
+        return None
+    return reading, [str(path.absolute()) for path in paths]
+
+
+def _codes(labels: Labels, names: Sequence[str]) -> Ints:
+    return np.array([labels[name] for name in names], np.int32)
+
+
+def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
+    try:
+        gold = read_gold(path, options)
+    except InputError:
+        return None
+    is_linked = any(block.entities is not None for block in gold.blocks)
+    if gold.notices or gold.positional_ids or gold.left_out or gold.tokens or is_linked:
+        return None
+    facts = {key: value for key, value in gold.provenance.items() if key != "sha256"}
+    return _GoldShard(gold.ids, gold.labels, facts, gold.meta, gold.blocks)
+
+
+def _predicted_shard(options: ReadOptions, path: str) -> _PredictedShard | None:
+    ids: list[str] = []
+    labels, parts = Labels(), []
+    try:
+        reading = Reading(Source(path, "predictions"), "predictions", options)
+        for batch in batches(read_records(reading), reading):
+            if any(
+                one.text is not None or one.derived or needs_text(one, reading) for one in batch
+            ):
+                return None
+            numbers, lengths = len(ids) + np.arange(len(batch)), np.full(len(batch), UNKNOWN_LENGTH)
+            parts.append(checked_spans(batch, numbers, lengths, labels, reading))
+            ids += [one.id or "" for one in batch]
+    except InputError:
+        return None
+    if reading.faults or reading.notices or reading.annotators or "positional_ids" in reading.facts:
+        return None
+    return _PredictedShard(ids, list(labels), reading.facts, Spans.concatenate(parts))

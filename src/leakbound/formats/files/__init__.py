@@ -1,0 +1,1 @@
+"""Open files, folders and archives, and decode their bytes to text."""

@@ -1,0 +1,111 @@
+"""Taking records out of what scripts save them in, so that every format may come in each."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from leakbound.formats import key_names
+from leakbound.formats.records import Reading
+
+_REPLIES = ("response", "reply", "output", "result", "results")
+_COLLECTIONS = (
+    "documents",
+    "docs",
+    "data",
+    "examples",
+    "records",
+    "items",
+    "samples",
+    *key_names.SPANS,
+)
+_FAILURES = ("error", "errors")
+_OF_A_RECORD = {*key_names.SPANS, *key_names.TEXT, *_REPLIES, *_FAILURES}
+_OWN_SPANS = (
+    *key_names.SPANS,
+    *key_names.TAGS,
+    "label",
+    "task",
+)  # Label Studio has "task" and "result"
+_NEVER_AROUND = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
+_NEVER_IDS = {
+    *key_names.ROLE_OF,
+    *_OF_A_RECORD,
+    *_COLLECTIONS,
+    "paragraphs",
+    "task",
+    "tasks",
+    "meta",
+}
+
+
+def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[int, Any]]:
+    """Opens `{"documents": [...]}`, `{"d1": ..., "d2": ...}` and `{"id": ..., "response": ...}`."""
+    for line, row in rows:
+        if not isinstance(row, Mapping) or "spans" in row or "start" in row:
+            yield line, row
+            continue
+        keys = _keys(row)
+        if reading.options.format == "by-id" or _is_by_id(row, keys, reading):
+            reading.source.cache["by id"] = True
+            for name, value in row.items():
+                inner = {"response": value} if isinstance(value, Mapping) else {"spans": value}
+                yield line, _unwrapped({"id": name, **inner})
+        elif (listed := _collection(row, keys)) is not None:
+            yield from ((line, _unwrapped(one)) for one in listed)
+        else:
+            yield line, row if keys.keys().isdisjoint(_REPLIES) else _unwrapped(row)
+
+
+def _keys(value: object) -> dict[str, Any]:
+    """By its name in lower case, each key of an object."""
+    return {str(key).strip().lower(): key for key in value} if isinstance(value, Mapping) else {}
+
+
+def _is_by_id(row: Mapping[Any, Any], keys: dict[str, Any], reading: Reading) -> bool:
+    if not row or not _NEVER_IDS.isdisjoint(keys):
+        return False
+    if (
+        not key_names.renames(reading.options.columns)
+        .keys()
+        .isdisjoint(map(key_names.folded, keys))
+    ):
+        return False
+    return all(
+        isinstance(value, list | tuple) or not _OF_A_RECORD.isdisjoint(_keys(value))
+        for value in row.values()
+    )
+
+
+def _collection(row: Mapping[Any, Any], keys: dict[str, Any]) -> list[Any] | None:
+    if not _NEVER_AROUND.isdisjoint(keys):
+        return None
+    found = [row[key] for name, key in keys.items() if name in _COLLECTIONS]
+    found = [one for one in found if isinstance(one, list) and one and _is_document(one[0])]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_document(value: object) -> bool:
+    """As against a span, which may have a "text" too."""
+    if isinstance(value, list) and len(value) == 2:  # spaCy's (text, entities)
+        return "entities" in _keys(value[1])
+    keys = _keys(value).keys()
+    is_span = not keys.isdisjoint((*key_names.START, *key_names.LABEL, "entity"))
+    return not keys.isdisjoint(key_names.SPANS) or not (is_span or keys.isdisjoint(key_names.TEXT))
+
+
+def _unwrapped(row: Any) -> Any:
+    keys = _keys(row)
+    name = next((name for name in _REPLIES if name in keys), None)
+    if name is None or any(one in keys for one in _OWN_SPANS if one != name):
+        return row
+    reply, outer = row[keys[name]], {k: v for k, v in row.items() if k != keys[name]}
+    if isinstance(reply, list):
+        is_findings = name not in key_names.SPANS and not any(isinstance(v, str) for v in reply[:1])
+        return {**outer, "results": reply} if is_findings else row
+    inner = _keys(reply)
+    # Google's own reply is a "result" of findings, and Azure's "results" of documents.
+    marks = ("entities", "spans", "result", "results")
+    if not isinstance(reply, Mapping) or (name in marks and inner.keys().isdisjoint(marks)):
+        return row
+    taken = {*keys, *(key_names.ID if not keys.keys().isdisjoint(key_names.ID) else ())} - {name}
+    kept = {k: reply[k] for one, k in inner.items() if one not in taken or outer.get(k, 1) is None}
+    return outer | kept

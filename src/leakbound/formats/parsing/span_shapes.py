@@ -1,0 +1,199 @@
+"""Spans, ids and meta in the many shapes that JSON and tables give them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from leakbound.core.documents import Span
+from leakbound.formats import key_names, limits
+from leakbound.formats.parsing.fields import (
+    Fields,
+    as_list,
+    as_meta,
+    as_name,
+    as_offset,
+    as_score,
+    as_text,
+)
+from leakbound.formats.parsing.subwords import is_subword, joined
+from leakbound.formats.records import MalformedError, RawSpan, Reading, Record, UnplacedValue
+
+UNTYPED = "PII"
+_LONGEST_META = 200
+_SHAPES = 'Write {"start": 0, "end": 3, "label": "NAME"}, [0, 3, "NAME"] or ["NAME", "Ana"].'
+LABEL_LIKE = re.compile(r"[A-Z][A-Z0-9_.-]+|[a-z][a-z_]+")
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e-?\d+)?\s*%?\s*|", re.IGNORECASE)
+_STRUCTURAL = (*key_names.SURE_TEXT, "meta", "metadata", "annotator", "annotator_id")
+
+
+def record_of(
+    fields: Fields,
+    spans: list[RawSpan],
+    reading: Reading,
+    line: int,
+    *used: str,
+    text: str | None = None,
+) -> Record:
+    """With the usual keys for id, text and meta. Short fields not `used` become meta too."""
+    id_key, text_key = fields.key(*key_names.ID), fields.key(*key_names.TEXT)
+    if reading.role == "predictions" and id_key in fields:  # a "note" there is a remark
+        text_key = fields.key(*key_names.SURE_TEXT)
+    if text is None:
+        text = as_text(fields.get(text_key), f'"{text_key}"')
+    name = fields.get(id_key)
+    others = fields.others(id_key, text_key, *_STRUCTURAL, *used)
+    meta = {key: value for key, value in others.items() if is_brief(value)}
+    return Record(
+        None if name is None else as_name(name, f'"{id_key}"'),
+        text,
+        spans,
+        meta | as_meta(fields.get("meta", "metadata"), '"meta"'),
+        reading.source.name,
+        line,
+        has_values=any(isinstance(mark, UnplacedValue) for mark in spans),
+    )
+
+
+def is_brief(value: object) -> bool:
+    """Such as a domain or a date, as against another copy of the text."""
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_META
+    return value is not None and not hasattr(value, "__len__")
+
+
+def annotator_of(fields: Fields) -> str | None:
+    if "annotator" not in fields and "annotator_id" not in fields:
+        return None
+    name = fields.get("annotator", "annotator_id")
+    return "" if name is None else as_name(name, '"annotator"').strip()
+
+
+def marks_in(spans: object, name: str, reading: Reading) -> list[RawSpan]:
+    """From a list of spans, or from values by label: `{"NAME": ["Ana"]}`."""
+    if isinstance(spans, str) and spans.lstrip().startswith("{"):
+        spans = as_meta(spans, name)
+    if isinstance(spans, Mapping):
+        if {"start", "end"} & set(spans):
+            raise MalformedError(f"{name} is one span, not a list", "Put it in [ ].")
+        by_label = ((k, [v] if isinstance(v, str) else as_list(v, name)) for k, v in spans.items())
+        spans = [(label, value) for label, values in by_label for value in values]
+    listed = as_list(spans, name)
+    if len(listed) > limits.DOCUMENT_SPANS:
+        cause = f"the document has more than the limit of {limits.DOCUMENT_SPANS:,} spans"
+        raise MalformedError(cause, "Split it into several documents.")
+    if plain := _plain_marks(listed):
+        return plain
+    marks = [mark for span in listed for mark in marks_of(span, reading)]
+    if len(marks) == len(listed) and all(map(_is_subword, listed)):
+        return joined(marks, [Fields(one, "a span").get("index") for one in listed])
+    return marks
+
+
+def _is_subword(span: object) -> bool:
+    return isinstance(span, Mapping) and "start" in span and is_subword(Fields(span, "a span"))
+
+
+def _plain_marks(spans: Sequence[Any]) -> list[RawSpan] | None:
+    """Spans exactly as documented are many times quicker to take."""
+    try:
+        if spans and type(spans[0]) is dict:
+            marks = msgspec.convert(spans, list[RawSpan])
+        else:
+            marks = [RawSpan(*one) for one in msgspec.convert(spans, list[tuple[int, int, str]])]
+    except (msgspec.ValidationError, UnicodeError):
+        return None
+    return marks if all(math.isfinite(mark.score or 0) for mark in marks) else None
+
+
+def marks_of(span: object, reading: Reading) -> list[RawSpan]:
+    """One span of a file; several if it has several labels, and none if it needs no masking."""
+    if type(span) is Span and type(span.start) is type(span.end) is int and type(span.label) is str:
+        return [
+            RawSpan(span.start, span.end, span.label, as_score(span.score), None, span.entity_id)
+        ]
+    if isinstance(span, Span):
+        span = {name: getattr(span, name) for name in span.__struct_fields__}
+    elif isinstance(span, list | tuple):
+        span = _keyed(span)
+    fields = Fields(span, "a span")
+    kind = _identifier_type(fields.get("identifier_type"))
+    if kind == "NO_MASK":
+        notice = f"{{}} of the {reading.subject} marked NO_MASK counted as text, not as PII."
+        reading.tally(notice, "span")
+        return []
+    link, score = fields.get("entity_id"), as_score(fields.get(*key_names.SCORE))
+    link = None if link is None else as_name(link, '"entity_id"')
+    labels, surface = _labels_and_surface(fields)
+    if fields.get(*key_names.START, *key_names.END, "span", "offsets") is None:
+        if surface is None and "start" not in fields:
+            surface = as_text(fields.get("word"), 'a span\'s "word"')
+        if surface is not None:
+            return [UnplacedValue(0, 0, label, score, surface, link, kind) for label in labels]
+    start, end = _offsets(fields)
+    return [RawSpan(start, end, label, score, surface, link, kind) for label in labels]
+
+
+def _keyed(span: list[Any] | tuple[Any, ...]) -> dict[str, Any]:
+    first = span[0] if span else None
+    if isinstance(first, str) and not first.strip(" +-.").isdigit():
+        return _keyed_by_label(span)
+    if len(span) == 2:
+        return {"start": first, "end": span[1], "label": UNTYPED}
+    if len(span) not in (3, 4):
+        raise MalformedError(f"a span is a list of {len(span)} items", _SHAPES)
+    last = "text" if isinstance(span[-1], str) and not _NUMBER.fullmatch(span[-1]) else "score"
+    return dict(zip(("start", "end", "label", last), span, strict=False))
+
+
+def _keyed_by_label(span: Sequence[Any]) -> dict[str, Any]:
+    digits = [str(one) for one in span[1:3] if str(one).isdecimal() and len(str(one)) < 19]
+    has_offsets = len(digits) == 2 and int(digits[0]) < int(digits[1])
+    if len(span) in (2, 3) and not has_offsets:
+        return dict(zip(("label", "value", "score"), span, strict=False))
+    # Anything else before the offsets may be the value, which must not be printed as a label.
+    if len(span) == 3 and LABEL_LIKE.fullmatch(span[0]):
+        return dict(zip(("label", "start", "end"), span, strict=True))
+    raise MalformedError("the order of a span's items is not known", _SHAPES)
+
+
+def _offsets(fields: Fields) -> tuple[int, int]:
+    pair = fields.get("span", "offsets")
+    if pair is not None and fields.get(*key_names.START) is None:
+        offsets = [as_offset(one, 'an offset in "span"') for one in as_list(pair, '"span"')]
+        if len(offsets) != 2:
+            raise MalformedError('"span" does not hold two numbers', "Write [start, end].")
+        return offsets[0], offsets[1]
+    start = as_offset(fields.need(*key_names.START), 'a span\'s "start"')
+    if fields.get(*key_names.END) is None and "length" in fields:
+        return start, start + as_offset(fields.need("length"), 'a span\'s "length"')
+    return start, as_offset(fields.need(*key_names.END), 'a span\'s "end"')
+
+
+def _labels_and_surface(fields: Fields) -> tuple[list[str], str | None]:
+    # "entity" is the value where a label stands beside it (Gretel), and otherwise the label.
+    label = fields.get(*key_names.LABEL)
+    surface = fields.get(*key_names.VALUE, "text", *["entity"] * (label is not None))
+    if label is None:
+        label = fields.need("label", "entity")
+    labels = (
+        as_list(label, "labels")
+        if hasattr(label, "__len__") and not isinstance(label, str)
+        else [label]
+    )
+    if not len(labels):
+        raise MalformedError("a span has an empty list of labels", "Give it a label.")
+    if surface is not None and not isinstance(surface, str):
+        surface = as_name(surface, 'a span\'s "text"')
+    return [as_name(one, 'a span\'s "label"').strip() for one in labels], surface
+
+
+def _identifier_type(given: object) -> Literal["DIRECT", "QUASI", "NO_MASK"] | None:
+    if given is None:
+        return None
+    for kind in ("DIRECT", "QUASI", "NO_MASK"):
+        if key_names.folded(given) == kind.lower():
+            return kind
+    raise MalformedError('"identifier_type" is not known', "Give DIRECT, QUASI or NO_MASK.")

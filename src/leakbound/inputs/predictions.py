@@ -1,0 +1,178 @@
+"""Predictions from a detector or a file, post-filtered, with the record of what made them."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
+
+import msgspec
+import numpy as np
+
+from leakbound.core.corpus import Corpus, Predictions, Spans
+from leakbound.core.documents import Document, Span
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.files import exists
+from leakbound.core.wording import listing
+from leakbound.detectors.base import Detector
+from leakbound.detectors.registry import DetectorSource, flag, is_spec, options_taken
+from leakbound.detectors.running.detection import Detection
+from leakbound.detectors.running.filters import Filter, apply_filters
+from leakbound.detectors.running.record import RunRecord, read_record, record_path, texts_sha256
+from leakbound.detectors.running.runner import Runner, RunSettings
+from leakbound.formats.corpus.predictions import read_predictions
+from leakbound.formats.corpus.shards import sharded_predictions
+from leakbound.formats.files.source import Documents
+from leakbound.inputs.options import Options
+from leakbound.inputs.shard_workers import spread_of
+from leakbound.labels.thresholds import Threshold, least_scores
+
+PredictionSource: TypeAlias = Documents | Callable[[str], object] | Detector
+
+_NOT_ONLY_FOR_DETECTORS = {"filter", "progress", "show_text", "workers", "scheduler"}
+
+
+def names_detector(given: object) -> bool:
+    """For an argument that is a file or a detector: a callable, or a spec that is no file."""
+    if isinstance(given, str):
+        return not exists(given) and is_spec(given)
+    return callable(given) or isinstance(given, Detector)
+
+
+def one_source(
+    predictions: PredictionSource | None,
+    detector: DetectorSource | None,
+    options: Options,
+    baseline: PredictionSource | None = None,
+) -> PredictionSource:
+    """Whichever was given, for a function that takes either PREDICTIONS or --detector."""
+    source = predictions if detector is None else detector
+    if source is None or (predictions is not None and detector is not None):
+        cause = "there is nothing to score" if source is None else "there are two things to score"
+        raise InputError(Fault(cause, "Give either a file of predictions or --detector."))
+    if detector is None and not names_detector(predictions) and not names_detector(baseline):
+        refuse_detector_options(options)
+    return source
+
+
+def refuse_detector_options(options: Options) -> None:
+    """For a command that has found that it has no detector to run."""
+    if idle := sorted(options.running.keys() - _NOT_ONLY_FOR_DETECTORS):
+        cause = f"no detector is run here, so {listing(map(flag, idle))} would do nothing"
+        raise InputError(Fault(cause, "Leave that out, or give --detector instead of a file."))
+
+
+def beside(options: Options, source: object, *others: object) -> Options:
+    """Without the options that only the other detectors take. One that none takes is refused."""
+    if not names_detector(source):
+        return options
+    own, *theirs = (
+        options_taken(cast(DetectorSource, one)) for one in (source, *others) if names_detector(one)
+    )
+    idle = frozenset[str]().union(*theirs) - own
+    running = {name: value for name, value in options.running.items() if name not in idle}
+    return msgspec.structs.replace(options, running=running)
+
+
+def runner_for(detector: DetectorSource, options: Options) -> Runner:
+    """Loaded, for a caller that runs it more than once; the caller closes it."""
+    if options.redacted:
+        cause = "--redacted reads a redactor's saved texts, and a detector gives spans"
+        raise InputError(Fault(cause, "Give one of the two."))
+    # As in two steps, where a failed document has no record.
+    implied: dict[str, Any] = {"on_failure": "empty"} if options.missing == "empty" else {}
+    return Runner(
+        detector, RunSettings.of(threshold=options.threshold, **implied | options.running)
+    )
+
+
+def detected(runner: Runner, gold: Corpus) -> Predictions:
+    detection = runner.run([Document(*pair) for pair in zip(gold.ids, gold.texts, strict=True)])
+    return _described(read_predictions(detection, gold), detection.record, detection.notices)
+
+
+def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
+    if isinstance(given, str) and names_detector(given):
+        remedy = "To run a detector, give its name with --detector."
+        raise InputError(Fault("the predictions name a detector, not a file", remedy))
+    reading, (spread, asked) = options.reading("predictions"), spread_of(options)
+    found = sharded_predictions(given, gold, reading, spread, always=asked)
+    found = found or read_predictions(given, gold, reading)
+    notices: list[str] = []
+    if isinstance(given, Detection):
+        _require_same_texts(given.record, gold, None)
+        found = _described(found, given.record, given.notices)
+    elif isinstance(given, str | os.PathLike) and (
+        record := read_record(given, notices, sha256=found.provenance["sha256"])
+    ):
+        _require_same_texts(record, gold, os.fspath(given))
+        found = _described(found, record, record.notices())
+    return replace(found, notices=[*found.notices, *notices])
+
+
+def filtered(found: Predictions, gold: Corpus, options: Options) -> Predictions:
+    filters = cast(Sequence[Filter], options.running.get("filter", ()))
+    if not filters:
+        return found
+    documents, notices = apply_filters(filters, _documents(found, gold, options.threshold))
+    kept = read_predictions([Document(one.id, spans=one.spans) for one in documents], gold)
+    kept = _with_unplaced(kept, found)
+    identity = dict(found.provenance.get("identity", {}))
+    earlier = identity.get("filters")
+    identity["filters"] = [
+        *(earlier if isinstance(earlier, list) else ()),
+        *(each.identity() for each in filters),
+    ]
+    provenance = found.provenance | {"identity": identity}
+    return replace(kept, provenance=provenance, notices=[*found.notices, *notices])
+
+
+def _with_unplaced(kept: Predictions, found: Predictions) -> Predictions:
+    """A value that the text does not hold gives a filter nothing to judge, and stays false."""
+    unplaced = found.spans[found.spans.end == found.spans.start]
+    codes = {name: code for code, name in enumerate(kept.labels)}
+    renumbered = np.zeros(len(found.labels), np.int32)
+    for code in np.unique(unplaced.label).tolist():
+        renumbered[code] = codes.setdefault(found.labels[code], len(codes))
+    spans = Spans.concatenate([kept.spans, unplaced.relabelled(renumbered)])
+    return replace(kept, spans=spans[np.argsort(spans.document, kind="stable")], labels=list(codes))
+
+
+def _documents(found: Predictions, gold: Corpus, threshold: Threshold | None) -> list[Document]:
+    """What a filter would have been given, had the detector just run."""
+    least = np.array(least_scores(threshold, found.labels))
+    columns = found.spans[~(found.spans.score < least[found.spans.label])]
+    columns = columns[columns.end > columns.start]
+    spans: list[list[Span]] = [[] for _ in gold.ids]
+    rows = zip(*(column.tolist() for column in vars(columns).values()), strict=True)
+    for number, start, end, label, score in rows:
+        score = None if math.isnan(score) else score
+        spans[number].append(Span(start, end, found.labels[label], score))
+    return [
+        Document(name, text, sorted(own, key=lambda span: (span.start, span.end, span.label)))
+        for name, text, own in zip(gold.ids, gold.texts, spans, strict=True)
+    ]
+
+
+def _described(found: Predictions, record: RunRecord, notices: Sequence[str]) -> Predictions:
+    provenance = found.provenance | {
+        "sha256": record.predictions_sha256,
+        "identity": record.identity,
+        "cost": msgspec.to_builtins(record.cost),
+        "failed_documents": record.failed_documents,
+        "unread": msgspec.to_builtins(record.unread),
+    }
+    return replace(found, provenance=provenance, notices=[*found.notices, *notices])
+
+
+def _require_same_texts(record: RunRecord, gold: Corpus, file: str | None) -> None:
+    """Predictions hold no text, so only their record can tell that the gold's has changed."""
+    if record.texts_sha256 is None or record.documents != len(gold):
+        return
+    texts = (text for block in gold.texts_by_block() for text in block)
+    if texts_sha256(zip(gold.ids, texts, strict=True)) != record.texts_sha256:
+        remedy = "Run the detector on the gold itself"
+        if file is not None:
+            remedy += f"; or, if the offsets still hold, remove {record_path(file).name}"
+        cause = "the detector was run on texts that differ from the gold's"
+        raise InputError(Fault(cause, f"{remedy}.", file))

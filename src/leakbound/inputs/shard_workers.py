@@ -1,0 +1,67 @@
+"""Where the shards of an input are read: on this machine's cores, or on a Dask cluster."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from leakbound.core.activity import activity
+from leakbound.detectors.base import check_spreading
+from leakbound.formats.corpus.shards import Spread
+from leakbound.inputs.options import Options
+
+
+def spread_of(options: Options) -> tuple[Spread, bool]:
+    """The way to spread work, and whether the user asked for it."""
+    workers, scheduler = (options.running.get(name) for name in ("workers", "scheduler"))
+    check_spreading(1 if workers is None else workers, scheduler)
+    if scheduler is not None:
+        return partial(_on_cluster, scheduler), True
+    return partial(_on_cores, workers), False
+
+
+def _on_cores(
+    workers: int | None, job: Callable[[str], Any], paths: Sequence[str]
+) -> Iterator[Any]:
+    # joblib's processes, unlike multiprocessing's, do not run the user's script again.
+    import joblib
+
+    workers = min(workers or joblib.cpu_count(), len(paths))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*tasks (have been|which were).*")
+        with joblib.Parallel(workers, return_as="generator", batch_size=1) as parallel:
+            with _interrupts_held():
+                shards = parallel(map(joblib.delayed(job), paths))
+            yield from _counted(shards, len(paths))
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes started here never see Ctrl-C, so print no traceback; this one ends them."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # started later, it would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _on_cluster(address: str, job: Callable[[str], Any], paths: Sequence[str]) -> Iterator[Any]:
+    from leakbound.detectors.workers.cluster import mapped
+
+    return _counted(mapped(address, job, paths), len(paths))
+
+
+def _counted(shards: Iterable[Any], total: int) -> Iterator[Any]:
+    with activity("reading shards") as tell:
+        for done, shard in enumerate(shards, 1):
+            tell(f"{done:,} of {total:,}")
+            yield shard

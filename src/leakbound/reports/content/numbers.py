@@ -1,0 +1,61 @@
+"""Writing figures so that rounding never flatters."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+
+from leakbound.analysis.shared.figures import Estimate
+
+NOT_MEASURED = "n/a"
+
+
+def share(value: float | None, places: int = 3) -> str:
+    """Only a perfect figure reads 1.000, and only none at all reads 0.000."""
+    if value is None:
+        return NOT_MEASURED
+    rounded, step = _round(value, places, ROUND_HALF_EVEN), Decimal(1).scaleb(-places)
+    if 0 < value < 1:
+        rounded = min(max(rounded, step), 1 - step)
+    return f"{rounded:f}"
+
+
+def interval(low: float | None, high: float | None, places: int = 3) -> str:
+    """Rounded outwards."""
+    if low is None or high is None:
+        return ""
+    return f"{_round(low, places, ROUND_FLOOR):f}-{_round(high, places, ROUND_CEILING):f}"
+
+
+def with_interval(figure: Estimate, places: int = 3) -> str:
+    return f"{share(figure.value, places)} {interval(figure.low, figure.high, places)}".rstrip()
+
+
+def signed(value: float | None, places: int = 3) -> str:
+    return NOT_MEASURED if value is None else f"{_round(value, places, ROUND_HALF_EVEN):+f}"
+
+
+def signed_interval(difference: Estimate, places: int = 3) -> str:
+    """Rounded outwards."""
+    if difference.low is None or difference.high is None:
+        return ""
+    low, high = (
+        _round(difference.low, places, ROUND_FLOOR),
+        _round(difference.high, places, ROUND_CEILING),
+    )
+    return f"{low:+f}..{high:+f}"
+
+
+def percent(value: float) -> str:
+    return f"{Decimal(share(value)).scaleb(2):f}%"
+
+
+def percent_range(low: float, high: float) -> str:
+    ends = (_round(low, 3, ROUND_FLOOR), _round(high, 3, ROUND_CEILING))
+    return " to ".join(f"{end.scaleb(2):f}%" for end in ends)
+
+
+def level(confidence: float) -> str:
+    return f"{round(100 * confidence, 8):.10g}%"
+
+
+def _round(value: float, places: int, how: str) -> Decimal:
+    # Twelve places first, so that 1 - 0.9 does not round down to 0.099.
+    return Decimal(f"{value:.12f}").quantize(Decimal(1).scaleb(-places), how)

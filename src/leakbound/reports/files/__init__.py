@@ -1,0 +1,1 @@
+"""Write results as Markdown, JUnit XML, CSV, JSON Lines and data frames."""

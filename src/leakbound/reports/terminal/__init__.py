@@ -1,0 +1,1 @@
+"""Lay out each kind of result for a terminal."""

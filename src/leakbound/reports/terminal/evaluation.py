@@ -1,0 +1,155 @@
+"""An evaluation on one screen: what leaks, the metrics, the worst labels, the signature."""
+
+from collections import defaultdict
+from itertools import groupby
+
+from rich.text import Text
+
+from leakbound.analysis.evaluate import Evaluation, Slice
+from leakbound.analysis.judging import MODEL_JUDGED
+from leakbound.analysis.shared.figures import Estimate, Metrics
+from leakbound.analysis.shared.targets import Judgement, Target
+from leakbound.core.wording import counted, listing
+from leakbound.reports.content import sentences
+from leakbound.reports.content.numbers import interval, level, share, with_interval
+from leakbound.reports.terminal.detection import describe
+from leakbound.reports.terminal.layout import Cell, paragraph, styled, table, verdict
+from leakbound.stats.verdicts import WORST_FIRST
+
+_WORST_LABELS = 8
+_MOST_RENAMES = 4
+
+
+def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Text]:
+    sections = [
+        _headline(result),
+        _metrics(result),
+        _labels(result, all_labels),
+        *(_target(result, target) for target in result.targets),
+        *(
+            _slices(fields, list(slices), all_labels)
+            for fields, slices in groupby(result.slices, lambda one: ", ".join(one.where))
+        ),
+        [
+            *_detector(result),
+            *_renames(result, all_labels),
+            *paragraph(sentences.interval_note(result.settings), "dim"),
+            *paragraph(result.signature, "dim"),
+        ],
+    ]
+    return [line for section in sections if section for line in (*section, Text())][:-1]
+
+
+def _headline(result: Evaluation) -> list[Text]:
+    said = sentences.what_leaks(result.overall)
+    lines = [line for sentence in said for line in paragraph(sentence, "bold")]
+    if result.synthetic:
+        lines += paragraph("Synthetic gold: diagnostic, not a rate for real documents.", "yellow")
+    if result.settings.match == MODEL_JUDGED:
+        lines += paragraph("Model-judged: a language model decided the inexact matches.", "yellow")
+    if "weight" in result.settings.options:
+        lines += paragraph("Weighted: shares are for the population, counts as sampled.", "yellow")
+    for target in result.targets:
+        words = f": {sentences.target_name(target)}"
+        if target.verdict == "insufficient":
+            figure, needed = result.overall[target.metric], target.documents_needed
+            words += f"; {sentences.still_needed(figure, needed, result.documents)}"
+        lines += paragraph(Text.assemble(verdict(target.verdict), words + "."), hang=2)
+    return lines
+
+
+def _metrics(result: Evaluation) -> list[Text]:
+    def row(name: str, figure: Estimate, note: str) -> list[Cell]:
+        places = 4 if name == "over_masking" else 3
+        bounds = interval(figure.low, figure.high, places)
+        return [name, share(figure.value, places), styled(bounds, "dim"), note]
+
+    rows = []
+    for metric, what in sentences.COUNTED.items():
+        if (figure := getattr(result.overall, metric)) is None:
+            continue
+        counts = f"{figure.hits:,}/{figure.total:,}"
+        # The counts of a large corpus leave no room for words.
+        rows.append(row(metric, figure, f"{counts} {what}" if len(counts + what) < 37 else counts))
+    for metric, figure in result.overall.items():
+        if metric not in sentences.COUNTED:
+            name = "f1" if metric == "f1" else f"f_beta ({result.settings.options['beta']:g})"
+            rows.append(row(name, figure, f"macro {with_interval(result.macro[metric])}"))
+    header = ["metric", "value", f"{level(result.settings.confidence)} interval", ""]
+    return table(header, rows, "<<<<")
+
+
+def figure_cell(figure: Estimate, places: int = 3) -> Text:
+    bounds = interval(figure.low, figure.high, places)
+    return Text.assemble(share(figure.value, places), " " * bool(bounds), styled(bounds, "dim"))
+
+
+def _leaks(row: Metrics) -> Cell:
+    if not row.recall.total:
+        return "n/a"
+    leaks = sentences.leaks(row)
+    return styled(f"{leaks:,}/{row.recall.total:,}", "red" if leaks else "")
+
+
+def _labels(result: Evaluation, every: bool) -> list[Text]:
+    names = sentences.worst_first(result.labels)
+    others = [name for name in result.labels if name not in names]
+    shown = [*names, *others]
+    if not every and len(shown) > _WORST_LABELS + 1:
+        shown = shown[:_WORST_LABELS]
+    if not shown:
+        return []
+    rows = [
+        [name, _leaks(row), figure_cell(row.recall), figure_cell(row.precision)]
+        for name, row in ((name, result.labels[name]) for name in shown)
+    ]
+    lines = table(["label, worst first", "leaks", "recall", "precision"], rows, "<><<")
+    if hidden := len(result.labels) - len(shown):
+        lines += paragraph(f"... and {counted(hidden, 'more label')}: see --all-labels", "dim")
+    return lines
+
+
+def _target(result: Evaluation, target: Target) -> list[Text]:
+    def rank(name: str) -> tuple[int, str]:
+        return WORST_FIRST.index(target.labels[name].verdict), name
+
+    def row(name: str, judged: Judgement) -> list[Cell]:
+        needed = f"{judged.documents_needed:,}" if judged.documents_needed else ""
+        figure = figure_cell(result.labels[name][target.metric])
+        return [name, figure, verdict(judged.verdict), needed]
+
+    rows = [row(name, target.labels[name]) for name in sorted(target.labels, key=rank)]
+    header = [sentences.target_name(target), "by label", "verdict", "docs needed"]
+    return table(header, rows, "<<<>") if rows else []
+
+
+def _slices(fields: str, slices: list[Slice], with_labels: bool) -> list[Text]:
+    def row(name: str, documents: str, metrics: Metrics) -> list[Cell]:
+        figures = (metrics.recall, metrics.over_masking)
+        return [name, documents, _leaks(metrics), *map(figure_cell, figures)]
+
+    rows = []
+    for one in slices:
+        rows.append(row(sentences.slice_name(one.where), f"{one.documents:,}", one.overall))
+        if with_labels and "label" not in one.where:
+            names = sentences.worst_first(one.labels)
+            rows += [row(f"  {name}", "", one.labels[name]) for name in names]
+    return table([fields, "docs", "leaks", "recall", "over_masking"], rows, "<>><<")
+
+
+def _detector(result: Evaluation) -> list[Text]:
+    identity = result.inputs["predictions"].get("identity", {})
+    return paragraph(f"Detector: {describe(identity)}", hang=2) if "detector" in identity else []
+
+
+def _renames(result: Evaluation, every: bool) -> list[Text]:
+    sources = defaultdict(list)
+    merged = {label: [other] for label, other in result.merged_labels.items()}
+    for predicted, targets in (result.mapping | merged).items():
+        if targets and targets != [predicted]:
+            sources[" | ".join(targets)].append(predicted)
+    most = len(result.mapping) if every else _MOST_RENAMES
+    pairs = [f"{listing(names, most)} -> {targets}" for targets, names in sorted(sources.items())]
+    if not every and len(pairs) > 2 * most:
+        pairs[2 * most :] = [f"and {len(pairs) - 2 * most} more"]
+    return paragraph(f"Labels read as: {'; '.join(pairs)}", hang=2) if pairs else []
