@@ -1,4 +1,4 @@
-"""What every result can do: show itself, become a dict, be saved and be loaded again."""
+"""The base class of every result: print it, convert it to JSON, save it or report it."""
 
 import importlib
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import msgspec
 
+from leakbound.api.origin import Origin
 from leakbound.core.errors import Fault, InputError, require_known_version
 from leakbound.core.files import StrPath, read_settings, write_atomically
 
@@ -37,10 +38,11 @@ KINDS = {
 
 
 class Result:
-    """Mixed into an analysis's struct, which may not import the reports that show it."""
+    """A mixin for an analysis's struct, which itself may not import the reports that show it."""
 
     __slots__ = ()
     __struct_fields__: ClassVar[tuple[str, ...]]
+    __struct_config__: ClassVar[msgspec.structs.StructConfig]
 
     @classmethod
     def _of(cls, found: msgspec.Struct) -> Self:
@@ -49,18 +51,33 @@ class Result:
     def _lines(self) -> "list[Text]":
         raise NotImplementedError
 
-    def _source(self) -> "tuple[Scorer, str] | None":
-        """Of a fresh result: the spans behind it, and a sentence on whose they are."""
-        found: Callable[[], tuple[Scorer, str]] | None = getattr(self, "_spans", None)
-        return found() if found else None
+    @property
+    def _origin(self) -> Origin | None:
+        """The inputs of a fresh result. A loaded or copied result has none."""
+        own = getattr(self, "__dict__", {})
+        if counted := own.get("_counted"):
+            return Origin(lambda: counted.scorer, counted.options)
+        origin: Origin | None = own.get("_origin")
+        return origin
 
-    def _showing(self, spans: "Callable[[], tuple[Scorer, str]]") -> Self:
-        # Beside the fields, so that it is never stored, compared or pickled.
-        vars(self)["_spans"] = spans
+    def _with_origin(self, origin: Origin) -> Self:
+        # It is no struct field, so it is never stored, compared or pickled. Needs `dict=True`.
+        vars(self)["_origin"] = origin
         return self
 
+    def _source(self) -> Origin | None:
+        return self._origin
+
+    def _showing(self, spans: "Callable[[], tuple[Scorer, str]]") -> Self:
+        from leakbound.inputs.options import Options
+
+        class Lazy(Origin):
+            note = property(lambda _: spans()[1])
+
+        return self._with_origin(Lazy(lambda: spans()[0], Options()))
+
     def to_dict(self) -> dict[str, Any]:
-        """The same as the command's `--json`."""
+        """Return what the command prints with `--json`."""
         content: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return content
 
@@ -72,7 +89,7 @@ class Result:
         write_atomically(path, self.to_json().encode() + b"\n")
 
     def save_html(self, path: StrPath, *others: "Result", show_text: bool = False) -> None:
-        """Write the report: one page that needs nothing else, with any `others` on it too.
+        """Write the report as one self-contained page, with any `others` on it too.
 
         `show_text` adds the documents with the most errors, and so their personal data.
         """

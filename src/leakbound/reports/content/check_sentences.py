@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from leakbound.core.metrics import LOWER_IS_BETTER
+from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE
 from leakbound.core.wording import counted, listing
 from leakbound.gates.evidence import Cell, Check, Claim, Requirement, RuleOutcome
 from leakbound.reports.content import numbers, sentences
 from leakbound.stats.verdicts import WORST_FIRST
-
-_LABEL_FREE = ("masked_recall", "grapheme_recall", "document_recall", "entity_recall")
 
 
 def requirement(asks: Requirement) -> str:
@@ -172,7 +170,8 @@ def _statement(result: Check, cell: Cell) -> str:
         return finding(cell, asks)
     counted_by = dict(part.partition("=")[::2] for part in rule.signatures[cell.suite].split())
     labelled = ", labels ignored" * ("ignore_labels" in counted_by)
-    how = "" if asks.metric in _LABEL_FREE else f" ({counted_by['match']} match{labelled})"
+    is_masking = asks.metric in METRIC_TABLE and METRIC_TABLE[asks.metric].is_masking
+    how = "" if is_masking else f" ({counted_by['match']} match{labelled})"
     if asks.judge == "point":
         return f"{asks.metric}{how} was at least {asks.limit:g} on these [point estimate only]"
     kind, _, confidence = counted_by["interval"].partition(":")

@@ -3,8 +3,13 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from leakbound.analysis.shared.figures import Estimate
+from leakbound.core.metrics import METRIC_TABLE
 
 NOT_MEASURED = "n/a"
+
+
+def places_for(metric: str) -> int:
+    return METRIC_TABLE[metric].places if metric in METRIC_TABLE else 3
 
 
 def share(value: float | None, places: int = 3) -> str:

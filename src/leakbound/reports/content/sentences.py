@@ -6,27 +6,21 @@ from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.signature import Settings
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target
+from leakbound.core.metrics import METRIC_TABLE
 from leakbound.core.wording import counted
 from leakbound.reports.content.numbers import level, percent, percent_range
 
-# What each metric's hits and total are.
-COUNTED = {
-    "recall": "gold spans found",
-    "masked_recall": "gold spans fully masked",
-    "document_recall": "documents fully masked",
-    "entity_recall": "entities fully masked",
-    "grapheme_recall": "PII graphemes masked",
-    "precision": "predictions right",
-    "over_masking": "other characters masked",
-    "false_alarm_rate": "clean documents flagged",
-    "boundary_agreement": "found spans exact",
-}
 _ASSUMPTIONS = {
     "guarded": "guarded, over {units}",
     "wilson": "Wilson, assuming that spans fail independently, which overclaims",
     "clopper-pearson": "Clopper-Pearson, assuming that spans fail independently, which overclaims",
     "bootstrap": "bootstrap of {units}, which overclaims when failures are rare",
 }
+
+
+def describe_metric(name: str) -> str:
+    """Say what its hits are. A file from a later release may hold a metric unknown to this one."""
+    return METRIC_TABLE[name].description if name in METRIC_TABLE else ""
 
 
 def leaks(row: Metrics) -> int:

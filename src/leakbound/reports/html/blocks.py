@@ -9,8 +9,7 @@ from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.targets import Target
 from leakbound.core.wording import counted
 from leakbound.reports.charts.specs import Cell, Dots, Grid, Lines, Shape
-from leakbound.reports.content.numbers import interval, share, signed, signed_interval
-from leakbound.reports.terminal.curve import places_for
+from leakbound.reports.content.numbers import interval, places_for, share, signed, signed_interval
 
 # Sections of all results are set in this order.
 ORDER = (

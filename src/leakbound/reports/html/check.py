@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from leakbound.analysis.extras import MOST_MATRIX_COLUMNS
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.wording import counted, listing
@@ -24,7 +25,7 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES
-from leakbound.reports.html.matrices import MOST_COLUMNS, MOST_LABELS, in_columns
+from leakbound.reports.html.matrices import MOST_LABELS, in_columns
 from leakbound.reports.terminal.check import matrix_grid, signature_lines
 
 _MOST_RULES, _MOST_CELLS, _MOST_CLAIMS = 30, 40, 5
@@ -132,7 +133,7 @@ def _rule(number: int, rule: RuleOutcome) -> Dots:
 
 def _matrix(result: Check) -> Iterator[Grid]:
     domains, rows = matrix_grid(result)
-    shown, more = first_of(domains, "domain", MOST_COLUMNS)
+    shown, more = first_of(domains, "domain", MOST_MATRIX_COLUMNS)
     labels, more_labels = first_of(list(rows), "label", MOST_LABELS)
     decides = (
         "Those that are claimed count towards the verdict."

@@ -8,6 +8,7 @@ from leakbound.core.wording import counted
 from leakbound.reports.charts.specs import Cell, Dot, Dots
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import NOT_MEASURED, percent, share
+from leakbound.reports.content.sentences import describe_metric
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -122,9 +123,7 @@ def _plots(contrast: Contrast) -> list[Block]:
         if metric == "recall" and where and change.difference.value is not None:
             recall.append((Cell(name), change))
     worse.sort(key=lambda row: (row[0].note != "recall", -abs(row[1].difference.value or 0)))
-    overall = [
-        (Cell(name, sentences.COUNTED.get(name, "")), one) for name, one in contrast.overall.items()
-    ]
+    overall = [(Cell(name, describe_metric(name)), one) for name, one in contrast.overall.items()]
     plots = [
         _dots("regressions", "Regressions: recall first, then the largest", worse, contrast),
         _dots("differences", "Overall", overall, contrast),

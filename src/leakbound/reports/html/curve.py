@@ -3,10 +3,10 @@
 from leakbound.analysis.planning.curve import Curve
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.reports.charts.specs import Cell, Lines, Series, axis_over
-from leakbound.reports.content.numbers import interval, level, share
+from leakbound.reports.content.numbers import interval, level, places_for, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import Block, Panels, Part, Section, Table, Words, limit_of
-from leakbound.reports.terminal.curve import curve_note, curve_sentences, limit, places_for, subject
+from leakbound.reports.terminal.curve import curve_note, curve_sentences, limit, subject
 
 _ROWS = 6
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.targets import Target
+from leakbound.core.metrics import REPORT_ORDER
 from leakbound.core.wording import counted, listing
 from leakbound.reports.charts.specs import Cell, Dot, Dots
 from leakbound.reports.content import sentences
@@ -225,16 +226,15 @@ def _against(result: Evaluation, target: Target) -> Dots:
 
 
 def _metrics(result: Evaluation) -> Table:
-    figures = dict(result.overall.items())
     rows = [
         [
-            Cell(metric, sentences.COUNTED.get(metric, "")),
-            figure_cell(figures[metric], metric),
-            counts_cell(figures[metric]),
-            figure_cell(result.macro[metric]) if metric in _AVERAGED else Cell(),
+            Cell(metric.name, metric.description),
+            figure_cell(figure, metric.name),
+            counts_cell(figure),
+            figure_cell(result.macro[metric.name]) if metric.name in _AVERAGED else Cell(),
         ]
-        for metric in dict.fromkeys([*sentences.COUNTED, *figures])
-        if metric in figures
+        for metric in REPORT_ORDER
+        if (figure := getattr(result.overall, metric.name)) is not None
     ]
     caption = "Lower is better for over_masking and false_alarm_rate, and higher for the rest."
     return Table("", ["metric", "overall", "counts", "mean of labels"], rows, caption)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from leakbound.analysis.evaluate import Evaluation, Slice
+from leakbound.analysis.extras import MOST_MATRIX_COLUMNS
 from leakbound.analysis.shared.confusion import Confusion
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.core.metrics import LOWER_IS_BETTER
@@ -23,7 +24,7 @@ from leakbound.reports.html.blocks import (
 )
 from leakbound.stats.verdicts import judge
 
-MOST_COLUMNS, MOST_LABELS = 24, 60
+MOST_LABELS = 60
 _COLUMNS = 7
 _MOST_CUTS = 6
 _CONFUSED_ROWS, _OTHER_COLUMNS = 30, 8
@@ -62,7 +63,7 @@ def _cut(result: Evaluation, fields: Sequence[str], slices: list[Slice]) -> Iter
     metric = target.metric if target else "masked_recall"
     limit = limit_of(target) if target else None
     labels, more_labels = first_of(sentences.worst_first(result.labels), "label", MOST_LABELS)
-    shown, more = first_of(list(columns), "slice", MOST_COLUMNS)
+    shown, more = first_of(list(columns), "slice", MOST_MATRIX_COLUMNS)
     by = ", ".join(field for field in fields if field != "label")
     caption = (
         f"Each cell has {metric}, its interval and its counts; a redder one is worse. An empty "

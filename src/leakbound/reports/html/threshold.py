@@ -103,7 +103,7 @@ def _panel(result: Sweep, metric: str) -> Lines:
     series, floor = _series(result.curve, metric), result.floor.get(metric)
     return Lines(
         f"threshold-{metric}",
-        f"{metric}: {sentences.COUNTED.get(metric, '')}",
+        f"{metric}: {sentences.describe_metric(metric)}",
         "threshold",
         [series],
         f"The band is the {level(result.settings.confidence)} interval."

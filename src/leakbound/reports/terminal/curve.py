@@ -6,7 +6,7 @@ from rich.text import Text
 
 from leakbound.analysis.planning.curve import MOST_DRIFT, WIDEST_LEVEL, Curve, Point
 from leakbound.core.wording import counted
-from leakbound.reports.content.numbers import interval, level, share
+from leakbound.reports.content.numbers import interval, level, places_for, share
 from leakbound.reports.terminal.layout import Cell, paragraph, styled, table, verdict
 
 _ROWS = 10
@@ -33,10 +33,6 @@ def subject(metric: str, where: Mapping[str, str]) -> str:
     """`recall`, or `recall (label PERSON, domain legal)`."""
     parts = ", ".join(f"{field} {value}" for field, value in where.items())
     return f"{metric} ({parts})" if parts else metric
-
-
-def places_for(metric: str) -> int:
-    return 4 if metric == "over_masking" else 3
 
 
 def limit(at_least: float | None, at_most: float | None) -> str:

@@ -9,6 +9,7 @@ from leakbound.analysis.evaluate import Evaluation, Slice
 from leakbound.analysis.judging import MODEL_JUDGED
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.targets import Judgement, Target
+from leakbound.core.metrics import REPORT_ORDER
 from leakbound.core.wording import counted, listing
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import interval, level, share, with_interval
@@ -59,22 +60,22 @@ def _headline(result: Evaluation) -> list[Text]:
 
 
 def _metrics(result: Evaluation) -> list[Text]:
-    def row(name: str, figure: Estimate, note: str) -> list[Cell]:
-        places = 4 if name == "over_masking" else 3
-        bounds = interval(figure.low, figure.high, places)
-        return [name, share(figure.value, places), styled(bounds, "dim"), note]
-
-    rows = []
-    for metric, what in sentences.COUNTED.items():
-        if (figure := getattr(result.overall, metric)) is None:
+    rows: list[list[Cell]] = []
+    for metric in REPORT_ORDER:
+        name, places = metric.name, metric.places
+        if (figure := getattr(result.overall, name)) is None:
             continue
-        counts = f"{figure.hits:,}/{figure.total:,}"
-        # The counts of a large corpus leave no room for words.
-        rows.append(row(metric, figure, f"{counts} {what}" if len(counts + what) < 37 else counts))
-    for metric, figure in result.overall.items():
-        if metric not in sentences.COUNTED:
-            name = "f1" if metric == "f1" else f"f_beta ({result.settings.options['beta']:g})"
-            rows.append(row(name, figure, f"macro {with_interval(result.macro[metric])}"))
+        if metric.is_f_score:
+            note = f"macro {with_interval(result.macro[name])}"
+        else:
+            note = f"{figure.hits:,}/{figure.total:,}"
+            # The counts of a large corpus leave no room for the description.
+            if len(note + metric.description) < 37:
+                note += f" {metric.description}"
+        if name == "f_beta":
+            name += f" ({result.settings.options['beta']:g})"
+        bounds = styled(interval(figure.low, figure.high, places), "dim")
+        rows.append([name, share(figure.value, places), bounds, note])
     header = ["metric", "value", f"{level(result.settings.confidence)} interval", ""]
     return table(header, rows, "<<<<")
 

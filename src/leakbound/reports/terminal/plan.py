@@ -4,8 +4,8 @@ from rich.text import Text
 
 from leakbound.analysis.planning.plan import Plan
 from leakbound.core.wording import counted
-from leakbound.reports.content.numbers import interval, level, share
-from leakbound.reports.terminal.curve import limit, places_for, subject
+from leakbound.reports.content.numbers import interval, level, places_for, share
+from leakbound.reports.terminal.curve import limit, subject
 from leakbound.reports.terminal.layout import paragraph
 
 _NOTE = (
