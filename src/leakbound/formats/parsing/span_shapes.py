@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from leakbound.core.absent_values import AbsentValue
 from leakbound.core.documents import Span
 from leakbound.formats import key_names, limits
 from leakbound.formats.parsing.fields import (
@@ -114,7 +115,9 @@ def marks_of(span: object, reading: Reading) -> list[RawSpan]:
         return [
             RawSpan(span.start, span.end, span.label, as_score(span.score), None, span.entity_id)
         ]
-    if isinstance(span, Span):
+    if isinstance(span, AbsentValue):
+        span = span.as_value()
+    elif isinstance(span, Span):
         span = {name: getattr(span, name) for name in span.__struct_fields__}
     elif isinstance(span, list | tuple):
         span = _keyed(span)
