@@ -1,1 +1,1 @@
-"""One module a question, each with its result type."""
+"""The analyses behind the commands (evaluate, compare, audit and so on) and their result types."""

@@ -1,4 +1,4 @@
-"""How much does this detector leak on these documents?"""
+"""Evaluate one detector: its metrics overall, by label and by slice, and verdicts on targets."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,11 +9,11 @@ from leakbound.analysis.judging import judge_notices, judged_settings
 from leakbound.analysis.shared.confusion import Confusion, ConfusionCounter
 from leakbound.analysis.shared.figures import Metrics, macro_average
 from leakbound.analysis.shared.measurement import Measurement, measure
-from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.notices import Watcher, input_notices
 from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target, judge_target
-from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts
@@ -30,7 +30,7 @@ class Slice(msgspec.Struct, frozen=True):
 
 
 class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="evaluation"):
-    """Aggregates only: no text, document id or file name."""
+    """The result of `evaluate`. It holds only aggregates: no text, document id or file name."""
 
     format_version: int = 1
     signature: str
@@ -38,7 +38,7 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", ta
     inputs: dict[str, Any]
     documents: int
     synthetic: bool
-    verdict: Verdict | None  # of the targets, if there are any
+    verdict: Verdict | None  # the worst verdict of the targets; None without targets
     targets: list[Target]
     overall: Metrics
     macro: Metrics
@@ -69,6 +69,7 @@ def scorer_with(
 
 
 def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float]) -> Evaluation:
+    """Score every block once, and build the evaluation. `limits` holds each metric's target."""
     gold, predictions = scorer.gold, scorer.predictions
     units = units_of(gold, options.cluster, options.weight)
     watcher, confusion = Watcher(units), ConfusionCounter(scorer)
@@ -77,10 +78,10 @@ def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float])
         watcher(outcomes, counts)
         confusion.add(outcomes)
 
-    whole, *cuts = measure(scorer, [(), *dict.fromkeys(options.by)], units, options, watch)
+    unsliced, *by_fields = measure(scorer, [(), *dict.fromkeys(options.by)], units, options, watch)
     gold_rows = len(scorer.gold_rows)
-    targets = [judge_target(whole, metric, limit, gold_rows) for metric, limit in limits.items()]
-    labels = whole.rows(0)
+    targets = [judge_target(unsliced, metric, limit, gold_rows) for metric, limit in limits.items()]
+    labels = unsliced.rows(0)
     settings = settings_of(scorer, units, options)
     judged = []
     if isinstance(scorer, JudgedScorer):
@@ -93,22 +94,15 @@ def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float])
         synthetic=is_synthetic(gold),
         verdict=worst(target.verdict for target in targets) if targets else None,
         targets=targets,
-        overall=whole.metrics(0),
-        macro=macro_average([labels[row] for row in scorer.gold_rows], list(whole.bounds)),
+        overall=unsliced.metrics(0),
+        macro=macro_average([labels[row] for row in scorer.gold_rows], list(unsliced.bounds)),
         labels=labels,
-        slices=[one for cut in cuts for one in _slices(cut)],
+        slices=[one for measured in by_fields for one in _slices(measured)],
         confusion=confusion.result(),
         mapping=scorer.labels.compatible,
         merged_labels=scorer.labels.merged,
         classes=scorer.labels.classes,
-        notices=[
-            *gold.notices,
-            *predictions.notices,
-            *unit_notices(gold, units),
-            *scorer_notices(scorer),
-            *judged,
-            *watcher.notices(),
-        ],
+        notices=[*input_notices(scorer, units), *judged, *watcher.notices()],
     )
 
 

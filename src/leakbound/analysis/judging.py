@@ -1,4 +1,4 @@
-"""Choosing a judge of matches, and saying in the result that one was used."""
+"""Set up `--judge`, a function or LLM that decides matches, and record its use in the result."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -24,7 +24,7 @@ def opened_judge(
     cache: StrPath | None,
     options: Mapping[str, Any],
 ) -> Iterator[Judge | None]:
-    """A function as it is; for a URL, the model behind it."""
+    """Check the judge's options and yield it: a function as given, or a client for a URL."""
     is_url = isinstance(judge, str)
     has_match = options.get("match") is not None or options.get("iou") is not None
     rules = {
@@ -47,9 +47,9 @@ def opened_judge(
 
 def judged_settings(settings: Settings, judge: Judge) -> Settings:
     if isinstance(judge, ModelJudge):
-        named = {"judge_model": judge.model, "judge_prompt": judge.prompt_digest}
-        return replace(settings, match=MODEL_JUDGED, options=settings.options | named)
-    return replace(settings, match="judged", options=settings.options | {"judge": _name(judge)})
+        identity = {"judge_model": judge.model, "judge_prompt": judge.prompt_digest}
+        return replace(settings, match=MODEL_JUDGED, options=settings.options | identity)
+    return replace(settings, match="judged", options=settings.options | {"judge": _name_of(judge)})
 
 
 def judge_notices(scorer: JudgedScorer) -> list[str]:
@@ -63,7 +63,7 @@ def judge_notices(scorer: JudgedScorer) -> list[str]:
         ]
         unanswered = "could not be parsed as yes or no"
     else:
-        notices = [f"The judge {quoted(_name(judge))} {decided}."]
+        notices = [f"The judge {quoted(_name_of(judge))} {decided}."]
         unanswered = "was None"
     if answers[None]:
         pairs = counted(answers[None], "pair")
@@ -71,5 +71,5 @@ def judge_notices(scorer: JudgedScorer) -> list[str]:
     return notices
 
 
-def _name(judge: Judge) -> str:
+def _name_of(judge: Judge) -> str:
     return str(getattr(judge, "__name__", type(judge).__name__)).strip("<>")

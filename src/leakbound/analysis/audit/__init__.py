@@ -1,1 +1,1 @@
-"""Does the test set deserve trust? One module a check."""
+"""The `audit` analysis: checks of whether a test set can be trusted."""

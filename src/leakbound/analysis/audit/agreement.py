@@ -1,4 +1,4 @@
-"""Do two people who label the same documents label them alike?"""
+"""Audit check: inter-annotator agreement, as span F1 and Cohen's kappa."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from leakbound.analysis.audit.result import Check, not_supplied
 from leakbound.analysis.shared.measurement import measure
 from leakbound.analysis.shared.signature import scorer_for
-from leakbound.analysis.shared.text_hashes import mixed
+from leakbound.analysis.shared.text_hashes import mix_bits
 from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Flags, Ints
 from leakbound.core.corpus import Block
@@ -21,15 +21,15 @@ from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer, Side
 
-LEAST_AGREEMENT = 0.8
-_FEWEST_SPANS = 10
-_MOST_LISTED_PAIRS = 45
+_MIN_AGREEMENT = 0.8
+_MIN_SPANS = 10
+_MAX_LISTED_PAIRS = 45
 
 Pairs = Sequence[tuple[Document, Document]]
 
 
 def agreement(annotators: Sequence[Mapping[str, Document]]) -> Check:
-    """Each annotator's documents by id. Annotators are known by number, from 1, never by name."""
+    """Check agreement, given each annotator's documents by id. Results number them from 1."""
     by_pair = {
         (a, b): shared
         for (a, ours), (b, theirs) in combinations(enumerate(annotators, 1), 2)
@@ -41,9 +41,9 @@ def agreement(annotators: Sequence[Mapping[str, Document]]) -> Check:
     pooled = _figures([pair for shared in by_pair.values() for pair in shared])
     documents = len({one.id for shared in by_pair.values() for one, _ in shared})
     figures = {"annotators": len(annotators), **pooled, "documents": documents}
-    if 1 < len(by_pair) <= _MOST_LISTED_PAIRS:
+    if 1 < len(by_pair) <= _MAX_LISTED_PAIRS:
         figures["pairs"] = [
-            {"annotators": list(who), **_figures(one)} for who, one in by_pair.items()
+            {"annotators": list(numbers), **_figures(one)} for numbers, one in by_pair.items()
         ]
     if pooled["kappa"] is None:
         step = "Have documents with PII labelled twice."
@@ -55,13 +55,13 @@ def agreement(annotators: Sequence[Mapping[str, Document]]) -> Check:
     )
     labels = pooled["labels"]
     weak = sorted((row["f1_overlap"], name) for name, row in labels.items())
-    if named := [f"{name} {f1:.2f}" for f1, name in weak if f1 < LEAST_AGREEMENT]:
+    if named := [f"{name} {f1:.2f}" for f1, name in weak if f1 < _MIN_AGREEMENT]:
         finding += f" Weakest by overlap: {listing(named)}."
     step = "Settle the disagreements and write the rulings into the guidelines."
-    if min(pooled["f1_overlap"], pooled["kappa"]) < LEAST_AGREEMENT:
-        return Check("not_met", finding, f"{step} Both should reach {LEAST_AGREEMENT}.", figures)
-    if (spans := max(pooled["spans"])) < _FEWEST_SPANS:
-        step = f"Have more documents labelled twice: at least {_FEWEST_SPANS} spans."
+    if min(pooled["f1_overlap"], pooled["kappa"]) < _MIN_AGREEMENT:
+        return Check("not_met", finding, f"{step} Both should reach {_MIN_AGREEMENT}.", figures)
+    if (spans := max(pooled["spans"])) < _MIN_SPANS:
+        step = f"Have more documents labelled twice: at least {_MIN_SPANS} spans."
         return Check("unknown", f"{finding} That rests on {counted(spans, 'span')}.", step, figures)
     return Check("met", finding, step if named else None, figures)
 
@@ -75,24 +75,20 @@ def _figures(pairs: Pairs) -> dict[str, Any]:
         options = Options(match=match)
         scorer = scorer_for(gold, second, options)
         (whole,) = measure(scorer, [()], Units(None, None, len(gold)), options)
-        # A label that only the second annotator uses has no recall, and nothing agrees on it.
+        # A label that only the second annotator uses has no recall, so its F1 counts as 0.
         scores[f"f1_{match}"] = np.nan_to_num(whole.bounds["f1"].value).tolist()
     spans = np.stack([whole.sums["recall"].m, whole.sums["precision"].m], 1).astype(int).tolist()
     overall, *rows = (
-        {
-            "spans": spans[at],
-            **{name: column[at] for name, column in scores.items()},
-            "kappa": kappa,
-        }
+        {"spans": spans[at], **{name: f1[at] for name, f1 in scores.items()}, "kappa": kappa}
         for at, kappa in enumerate(_kappas(scorer))
     )
     return {"documents": len(pairs), **overall, "labels": dict(zip(scorer.rows, rows, strict=True))}
 
 
 def _kappas(scorer: Scorer) -> list[float | None]:
-    """Over non-space characters: first by their sets of labels, then in or out of each label."""
+    """Return Cohen's kappa over non-space characters: for label sets, then for each label."""
     tables: list[Counter[tuple[int, int]]] = [Counter() for _ in range(len(scorer.rows) + 1)]
-    codes = mixed(np.arange(1, len(scorer.rows) + 1, dtype=np.uint64))
+    codes = mix_bits(np.arange(1, len(scorer.rows) + 1, dtype=np.uint64))
     for outcomes in scorer:
         block, sides = outcomes.block, (outcomes.gold, outcomes.predicted)
         characters = int(block.outline.solid.rank(np.array([block.extent - 1]))[0])
@@ -101,22 +97,21 @@ def _kappas(scorer: Scorer) -> list[float | None]:
             ours, theirs = (_covered(block, side, row, characters) for side in sides)
             sets[0, ours] += code
             sets[1, theirs] += code
-            _count(tables[row + 1], np.bincount(2 * ours + theirs, minlength=4), [0, 1])
+            _add_to_table(tables[row + 1], np.bincount(2 * ours + theirs, minlength=4), [0, 1])
         kinds, kind = np.unique(sets.ravel(), return_inverse=True)
         pairs = np.bincount(kind[:characters] * len(kinds) + kind[characters:])
-        _count(tables[0], pairs, kinds.tolist())
+        _add_to_table(tables[0], pairs, kinds.tolist())
     return [_kappa(table) for table in tables]
 
 
 def _covered(block: Block, side: Side, row: int, characters: int) -> Flags:
+    """Flag the block's non-space characters that a span in this row covers."""
     starts, ends = side.placed.take(side.row == row).through(block.outline.solid.rank)
-    change = np.bincount(starts, minlength=characters + 1) - np.bincount(
-        ends, minlength=characters + 1
-    )
-    return np.cumsum(change)[:-1] > 0
+    opened, closed = (np.bincount(at, minlength=characters + 1) for at in (starts, ends))
+    return np.cumsum(opened - closed)[:-1] > 0
 
 
-def _count(table: Counter[tuple[int, int]], pairs: Ints, kinds: list[int]) -> None:
+def _add_to_table(table: Counter[tuple[int, int]], pairs: Ints, kinds: list[int]) -> None:
     for at in np.flatnonzero(pairs).tolist():
         table[kinds[at // len(kinds)], kinds[at % len(kinds)]] += int(pairs[at])
 

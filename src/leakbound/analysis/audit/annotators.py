@@ -1,4 +1,4 @@
-"""Bringing together what different annotators made of the same documents."""
+"""Load each annotator's version of the documents, for the agreement check."""
 
 import os
 
@@ -14,11 +14,11 @@ from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions
 from leakbound.formats.registry import every_record
 
-Work = dict[str, Document]  # one annotator's documents, by id
+Annotation = dict[str, Document]  # one annotator's documents, by id
 
 
-def annotators_in(export: Documents, options: ReadOptions) -> list[Work]:
-    """In order of name. None at all where the format names no annotators."""
+def annotators_in(export: Documents, options: ReadOptions) -> list[Annotation]:
+    """Return each annotator's documents, in order of name; [] if the format names no annotators."""
     if isinstance(export, str | os.PathLike) and not _can_be_read_twice(export):
         return []
     first = next(every_record(Reading(Source(export, "gold"), "any", options)), None)
@@ -27,30 +27,31 @@ def annotators_in(export: Documents, options: ReadOptions) -> list[Work]:
     return [{one.id: one for one in work} for work in read_annotators(export, options).values()]
 
 
-def with_others(gold: Corpus, own: list[Work], annotations: list[Documents]) -> list[Work]:
-    """The gold's own annotators, or the gold as one, and then those of further annotations."""
-    checked = [_checked(gold, one) for one in annotations]
-    whole = {name: one for ours, _ in checked for name, one in ours.items()}
+def with_others(
+    gold: Corpus, own: list[Annotation], annotations: list[Documents]
+) -> list[Annotation]:
+    """Return the gold's annotators (or the gold as one), then those of the other annotations."""
+    checked = [_read_second(gold, one) for one in annotations]
+    whole = {name: one for gold_documents, _ in checked for name, one in gold_documents.items()}
     return [*(own or [whole]), *(work for _, others in checked for work in others)]
 
 
-def _checked(gold: Corpus, second: Documents) -> tuple[Work, list[Work]]:
-    """The gold's documents that a second annotation covers, and its annotators."""
+def _read_second(gold: Corpus, second: Documents) -> tuple[Annotation, list[Annotation]]:
+    """Validate a second annotation. Return the gold documents it covers, and its annotators."""
     source = Source(second, "second annotation")
     others = annotators_in(second, ReadOptions()) or [
         {one.id: one for one in documents_of(Reading(source, "any", ReadOptions()))}
     ]
-    faults, theirs = Faults(), [one for work in others for one in work.values()]
-    for one in (
-        one for one in theirs if one.id not in gold.numbers and one.id not in gold.left_out
-    ):
-        cause = f"document {quoted(one.id)} is not in the gold"
-        faults.add(Fault(cause, "A second annotation keeps the gold's ids.", source.name))
+    faults, annotated = Faults(), [one for work in others for one in work.values()]
+    for one in annotated:
+        if one.id not in gold.numbers and one.id not in gold.left_out:
+            cause = f"document {quoted(one.id)} is not in the gold"
+            faults.add(Fault(cause, "A second annotation keeps the gold's ids.", source.name))
     faults.raise_any()
-    numbers = np.unique([gold.numbers[one.id] for one in theirs if one.id in gold.numbers])
-    ours = {one.id: one for one in gold.documents_at(numbers.astype(np.int64))}
-    for one in (one for one in theirs if one.id in ours):
-        text = ours[one.id].text or ""
+    numbers = np.unique([gold.numbers[one.id] for one in annotated if one.id in gold.numbers])
+    gold_documents = {one.id: one for one in gold.documents_at(numbers.astype(np.int64))}
+    for one in (one for one in annotated if one.id in gold_documents):
+        text = gold_documents[one.id].text or ""
         if one.text not in (None, text):
             cause = f"the text of document {quoted(one.id)} is not the gold's"
             faults.add(Fault(cause, "Annotate the same texts, under the same ids.", source.name))
@@ -58,7 +59,7 @@ def _checked(gold: Corpus, second: Documents) -> tuple[Work, list[Work]]:
             cause = f"a span ends past document {quoted(one.id)}"
             faults.add(Fault(cause, "Offsets count Unicode code points.", source.name))
     faults.raise_any()
-    return ours, others
+    return gold_documents, others
 
 
 def _can_be_read_twice(path: str | os.PathLike[str]) -> bool:

@@ -1,33 +1,33 @@
-"""Finding every labelled value wherever else it stands, all values in one sweep."""
+"""Find unlabelled occurrences of values that the gold labels elsewhere ("bare" values)."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from leakbound.analysis.shared.text_hashes import Hashes, Letters, letters_of
+from leakbound.analysis.shared.text_hashes import BlockLine, Hashes, block_lines
 from leakbound.core.arrays import Flags, Ints, order_by
 from leakbound.core.corpus import Corpus, Spans
 
-_LONGEST = 64
-_FEWEST_LETTERS, _FEWEST_DENSE, _FEWEST_DIGITS = 3, 2, 5
-# A short value that is mostly bare is an ordinary word, such as May.
+_MAX_LENGTH = 64
+_MIN_LETTERS, _MIN_DENSE, _MIN_DIGITS = 3, 2, 5
+# A short value that is mostly unlabelled is an ordinary word, such as May, and is not reported.
 _SHORT, _BARE_FOR_EACH_LABELLED, _BARE_ANYWAY = 8, 3, 2
-_STEP = np.uint64(0x9E3779B97F4A7C15)
-_MOST_BITS = 27
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MAX_BITS = 27
 
 
 class _Values(NamedTuple):
-    hashes: Hashes  # distinct, in order
-    label: Ints  # of its first span
-    allowed: Ints  # how often it may be bare and still be suspect
+    hashes: Hashes  # distinct and sorted
+    label: Ints  # the label of the value's first span
+    max_bare: Ints  # with more unlabelled occurrences than this, it is an ordinary word
 
 
-class _Sieve:
-    """Says quickly which hashes are surely not in a set."""
+class _BloomFilter:
+    """A Bloom filter with one hash function: it quickly rules out hashes that are not in a set."""
 
     def __init__(self, expected: int) -> None:
-        bits = min(max(8 * expected, 1024).bit_length(), _MOST_BITS)
+        bits = min(max(8 * expected, 1024).bit_length(), _MAX_BITS)
         self._table, self._shift = np.zeros(1 << bits, bool), np.uint64(64 - bits)
 
     def add(self, hashes: Hashes) -> None:
@@ -37,96 +37,96 @@ class _Sieve:
         return self._table[(hashes >> self._shift).view(np.int64)]
 
 
-def telling(letters: Letters) -> Flags:
-    """Which of a block's gold spans are long enough that their value rarely recurs by chance."""
-    starts, ends = letters.block.place(letters.block.spans)
-    others = np.concatenate([[0], np.cumsum(~letters.numeral)])
-    fewest = np.where(letters.dense[starts], _FEWEST_DENSE, _FEWEST_LETTERS)
-    enough: Flags = ends - starts >= np.where(
-        others[ends] == others[starts], _FEWEST_DIGITS, fewest
-    )
+def is_distinctive(line: BlockLine) -> Flags:
+    """Flag the block's gold spans that are too long for their value to recur by chance."""
+    starts, ends = line.block.place(line.block.spans)
+    non_digits = np.concatenate([[0], np.cumsum(~line.numeral)])
+    min_letters = np.where(line.dense[starts], _MIN_DENSE, _MIN_LETTERS)
+    all_digits = non_digits[ends] == non_digits[starts]
+    enough: Flags = ends - starts >= np.where(all_digits, _MIN_DIGITS, min_letters)
     return enough
 
 
-def bare_values(gold: Corpus) -> Spans:
-    """The whole-word, unlabelled occurrences of values that are labelled elsewhere."""
+def find_bare_values(gold: Corpus) -> Spans:
+    """Return the whole-word, unlabelled occurrences of values that are labelled elsewhere."""
     characters = sum(int((block.spans.end - block.spans.start).sum()) for block in gold.blocks)
-    beginnings = _Sieve(characters)
-    values = _labelled_values(gold, beginnings)
-    wanted = _Sieve(len(values.hashes))
-    wanted.add(values.hashes)
-    met = np.zeros(len(values.hashes), np.int64)
+    prefixes = _BloomFilter(characters)
+    values = _labelled_values(gold, prefixes)
+    whole_values = _BloomFilter(len(values.hashes))
+    whole_values.add(values.hashes)
+    times_seen = np.zeros(len(values.hashes), np.int64)
     found = []
-    for letters in letters_of(gold):
-        start, end, value = _occurrences(letters, values, beginnings, wanted)
-        np.add.at(met, value, 1)
-        kept = met[value] <= values.allowed[value]
-        found.append((letters.block, start[kept], end[kept], value[kept]))
-    parts = []
+    for line in block_lines(gold):
+        start, end, value = _occurrences(line, values, prefixes, whole_values)
+        np.add.at(times_seen, value, 1)
+        kept = times_seen[value] <= values.max_bare[value]
+        found.append((line.block, start[kept], end[kept], value[kept]))
+    chunks = []
     for block, start, end, value in found:
-        order = np.flatnonzero(met[value] <= values.allowed[value])
+        order = np.flatnonzero(times_seen[value] <= values.max_bare[value])
         order = order[np.lexsort((-end[order], start[order]))]
-        # "Maria" within a bare "Maria Lopez" is the same slip.
+        # "Maria" inside an unlabelled "Maria Lopez" is the same omission, so it is dropped.
         order = order[np.diff(np.maximum.accumulate(end[order]), prepend=-1) > 0]
         document = np.searchsorted(block.origins, start[order], "right") - 1
         origin, label = block.origins[document], values.label[value[order]]
         offsets = start[order] - origin, end[order] - origin
-        parts.append(Spans(document + block.first, *offsets, label, np.full(len(order), np.nan)))
-    return Spans.concatenate(parts)
+        chunks.append(Spans(document + block.first, *offsets, label, np.full(len(order), np.nan)))
+    return Spans.concatenate(chunks)
 
 
-def _extended(hashes: Hashes, letters: Letters, positions: Ints) -> Hashes:
-    longer: Hashes = (hashes + letters.points[positions] + np.uint64(1)) * _STEP
+def _extend_hashes(hashes: Hashes, line: BlockLine, positions: Ints) -> Hashes:
+    longer: Hashes = (hashes + line.points[positions] + np.uint64(1)) * _MULTIPLIER
     return longer ^ (longer >> np.uint64(29))
 
 
-def _labelled_values(gold: Corpus, beginnings: _Sieve) -> _Values:
-    parts = []
-    for letters in letters_of(gold):
-        starts, ends = letters.block.place(letters.block.spans)
-        chosen = np.flatnonzero(telling(letters) & (ends - starts <= _LONGEST))
+def _labelled_values(gold: Corpus, prefixes: _BloomFilter) -> _Values:
+    """Hash the distinctive gold values, and add the hashes of their prefixes to the filter."""
+    chunks = []
+    for line in block_lines(gold):
+        starts, ends = line.block.place(line.block.spans)
+        chosen = np.flatnonzero(is_distinctive(line) & (ends - starts <= _MAX_LENGTH))
         chosen = chosen[order_by((ends - starts)[chosen])]
         starts, sizes = starts[chosen], (ends - starts)[chosen]
         hashes = np.zeros(len(chosen), np.uint64)
         for step in range(sizes.max(initial=0)):
             rest = slice(np.searchsorted(sizes, step, "right"), None)
-            hashes[rest] = _extended(hashes[rest], letters, starts[rest] + step)
-            beginnings.add(hashes[rest])
-        parts.append((hashes, sizes, letters.block.spans.label[chosen]))
-    hashes, sizes, label = map(np.concatenate, zip(*parts, strict=True))
+            hashes[rest] = _extend_hashes(hashes[rest], line, starts[rest] + step)
+            prefixes.add(hashes[rest])
+        chunks.append((hashes, sizes, line.block.spans.label[chosen]))
+    hashes, sizes, label = map(np.concatenate, zip(*chunks, strict=True))
     distinct, first, uses = np.unique(hashes, return_index=True, return_counts=True)
-    allowed = _BARE_FOR_EACH_LABELLED * uses + _BARE_ANYWAY
-    return _Values(distinct, label[first], np.where(sizes[first] < _SHORT, allowed, 2**62))
+    max_bare = _BARE_FOR_EACH_LABELLED * uses + _BARE_ANYWAY
+    return _Values(distinct, label[first], np.where(sizes[first] < _SHORT, max_bare, 2**62))
 
 
 def _occurrences(
-    letters: Letters, values: _Values, beginnings: _Sieve, wanted: _Sieve
+    line: BlockLine, values: _Values, prefixes: _BloomFilter, whole_values: _BloomFilter
 ) -> tuple[Ints, Ints, Ints]:
-    """Their starts and ends on the block's line, and their places among the values."""
-    parts = [(np.zeros(0, np.int64),) * 3]
-    for size, starts, hashes in _walk(letters, beginnings):
-        likely = np.flatnonzero(wanted.may_hold(hashes))
-        likely = likely[~letters.inside_word[starts[likely] + size]]
-        # In order, or each search would wait for memory.
+    """Return the start and end on the line, and the value index, of each unlabelled occurrence."""
+    chunks = [(np.zeros(0, np.int64),) * 3]
+    for size, starts, hashes in _candidates(line, prefixes):
+        likely = np.flatnonzero(whole_values.may_hold(hashes))
+        likely = likely[~line.inside_word[starts[likely] + size]]
+        # Searching for sorted hashes avoids cache misses.
         likely = likely[np.argsort(hashes[likely])]
         value = np.minimum(np.searchsorted(values.hashes, hashes[likely]), len(values.hashes) - 1)
         same = values.hashes[value] == hashes[likely]
-        parts.append((starts[likely[same]], starts[likely[same]] + size, value[same]))
-    start, end, value = map(np.concatenate, zip(*parts, strict=True))
+        chunks.append((starts[likely[same]], starts[likely[same]] + size, value[same]))
+    start, end, value = map(np.concatenate, zip(*chunks, strict=True))
     return start, end, value
 
 
-def _walk(letters: Letters, beginnings: _Sieve) -> Iterator[tuple[int, Ints, Hashes]]:
-    """For each size, the unlabelled stretches that may begin a value, and their hashes."""
-    block = letters.block
-    free = ~letters.labelled
-    free[block.origins + block.lengths] = False
-    starts = np.flatnonzero(free & ~letters.inside_word[:-1] & ~letters.space)
+def _candidates(line: BlockLine, prefixes: _BloomFilter) -> Iterator[tuple[int, Ints, Hashes]]:
+    """Yield (length, starts, hashes) of the unlabelled substrings that may be a value's prefix."""
+    block = line.block
+    unlabelled = ~line.labelled
+    unlabelled[block.origins + block.lengths] = False
+    starts = np.flatnonzero(unlabelled & ~line.inside_word[:-1] & ~line.space)
     hashes = np.zeros(len(starts), np.uint64)
-    for size in range(1, _LONGEST + 1):
+    for size in range(1, _MAX_LENGTH + 1):
         last = starts + (size - 1)
-        hashes = _extended(hashes, letters, last)
-        alive = np.flatnonzero(beginnings.may_hold(hashes) & free[last])
+        hashes = _extend_hashes(hashes, line, last)
+        alive = np.flatnonzero(prefixes.may_hold(hashes) & unlabelled[last])
         if not len(alive):
             return
         starts, hashes = starts[alive], hashes[alive]

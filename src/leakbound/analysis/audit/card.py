@@ -1,4 +1,4 @@
-"""The data card: what a team declares about its test set."""
+"""Read the data card, a TOML file in which a team describes its test set, and the build date."""
 
 import datetime
 import tomllib
@@ -33,7 +33,7 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def read_card(given: StrPath | Mapping[str, Any]) -> Card:
-    """From a TOML file, or its content."""
+    """Read and validate a card, given the path of a TOML file or its content as a dict."""
     name = "card" if isinstance(given, Mapping) else str(given)
     try:
         content = dict(given) if isinstance(given, Mapping) else tomllib.loads(read_settings(given))
@@ -59,7 +59,7 @@ def read_card(given: StrPath | Mapping[str, Any]) -> Card:
 
 
 def checked_date(given: object) -> datetime.date:
-    """The day on which the detector was built."""
+    """Parse `--built`, the day on which the detector was built."""
     if isinstance(given, datetime.date):
         return datetime.date(given.year, given.month, given.day)
     try:

@@ -1,4 +1,4 @@
-"""The ten checks, the padding and the suspect gold, put together."""
+"""Run all the audit's checks and assemble the `Audit` result."""
 
 import datetime
 from collections.abc import Mapping, Sequence
@@ -24,14 +24,14 @@ from leakbound.core.documents import Document
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """What was supplied beside the gold and its predictions."""
+    """The audit's optional inputs and limits, other than the gold and its predictions."""
 
     card: Card | None
     population: Corpus | None
     train: Corpus | None
     built: datetime.date | None
     date_field: str | None
-    fixed_in_advance: Check  # policies belong to a higher layer, which does this check
+    fixed_in_advance: Check  # computed by the caller, since analysis cannot import policies
     annotators: Sequence[Mapping[str, Document]]
     replicate: Subject | None
     margin: float
@@ -40,14 +40,14 @@ class Evidence:
 
 def audit(subject: Subject, given: Evidence) -> Audit:
     gold, second = subject.gold, given.replicate
-    # Those that can refuse an option come before those that take long.
+    # Checks that can reject an option run before the slow ones.
     temporal = origin.temporal(gold, given.built, given.date_field)
-    sized = size(subject, given.max_width)
+    size_check = size(subject, given.max_width)
     checks = {
         "population": origin.population(gold, given.card),
         "sampling": origin.sampling(gold, given.card),
         "distribution": distribution(subject, given.population),
-        "size": sized,
+        "size": size_check,
         "leakage": leakage(subject, given.train),
         "temporal": temporal,
         "fixed_in_advance": given.fixed_in_advance,

@@ -1,4 +1,4 @@
-"""Has the detector seen the test set before?"""
+"""Audit check: train-test contamination, from documents, passages or values in the training set."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,31 +7,31 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.audit.result import Check, not_supplied
-from leakbound.analysis.audit.sketch import Sketch, has_near_copy
+from leakbound.analysis.audit.sketch import CorpusHashes, has_near_copy
 from leakbound.analysis.audit.subject import Subject
 from leakbound.analysis.planning.series import Series, estimate_of
 from leakbound.analysis.shared.figures import Estimate
-from leakbound.analysis.shared.text_hashes import NO_TEXT, Hashes, among, letters_of
+from leakbound.analysis.shared.text_hashes import NO_TEXT, Hashes, among, block_lines
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import counted
 
-# A passage: this many characters, spaces aside. One window in `_KEPT`, chosen by its content.
+# A passage has this many non-space characters. One in `_KEEP_ONE_IN` is kept, chosen by its hash.
 _PASSAGE = {"spaced": 120, "dense": 40}
-_KEPT = np.uint64(8)
-# A passage in more training documents than both of these is a form's own wording.
+_KEEP_ONE_IN = np.uint64(8)
+# A passage in more training documents than this number and this share is boilerplate.
 _BOILERPLATE, _BOILERPLATE_SHARE = 3, 0.01
-# Writers reuse a sentence now and then, so a passage is held against this share of documents.
-_MOST_COPIED = 0.01
-# Cities and ages recur in any corpus; past this share, the test mostly asks for known answers.
-_MOST_SEEN = 0.8
+# Writers reuse a sentence now and then, so copied passages fail only from this share of documents.
+_MAX_COPIED = 0.01
+# Cities and ages recur in any corpus. Above this share of seen values, the test rewards memory.
+_MAX_SEEN = 0.8
 
 
 def leakage(subject: Subject, train: Corpus | None) -> Check:
     if train is None:
         step = "Pass what the detector was trained or tuned on as --train."
         return not_supplied("training set", step)
-    ours, theirs = subject.sketch, Sketch.of(train)
+    ours, theirs = subject.sketch, CorpusHashes.of(train)
     if (ours.documents == NO_TEXT).all() or (theirs.documents == NO_TEXT).all():
         return Check("unknown", "There is no text to compare.", "Give both sets with their texts.")
     has_text = ours.documents != NO_TEXT
@@ -58,58 +58,59 @@ def leakage(subject: Subject, train: Corpus | None) -> Check:
     if seen is not None and subject.predictions is not None:
         recalls = dict(zip(("seen", "unseen"), _recall_by_seen(subject, known), strict=True))
         figures |= {f"recall_{name}": msgspec.to_builtins(one) for name, one in recalls.items()}
-        said = [f"{one.value:.3f} on {name}" for name, one in recalls.items() if one.total]
-        finding += f" Recall is {' and '.join(said)} values." if said else ""
-    if (identical | near).any() or copied.mean() >= _MOST_COPIED:
+        phrases = [f"{one.value:.3f} on {name}" for name, one in recalls.items() if one.total]
+        finding += f" Recall is {' and '.join(phrases)} values." if phrases else ""
+    if (identical | near).any() or copied.mean() >= _MAX_COPIED:
         step = "Take those documents out of the training set and retrain, or out of the test set."
         return Check("not_met", finding, step, figures)
-    if seen is not None and seen > _MOST_SEEN:
+    if seen is not None and seen > _MAX_SEEN:
         return Check("not_met", finding, "Test on documents with values of their own.", figures)
     return Check("met", finding, None, figures)
 
 
 def _passages(corpus: Corpus) -> Iterator[tuple[Hashes, Hashes, Ints]]:
-    """The hash of each kept window, that of its middle third, and its document."""
-    for letters in letters_of(corpus):
-        windows, sizes = letters.folded.windows(**_PASSAGE)
-        hasher, third = letters.folded.hasher, windows.sizes // 3
+    """Yield, for each block, the kept passages' hashes, middle thirds' hashes and documents."""
+    for line in block_lines(corpus):
+        windows, sizes = line.folded.windows(**_PASSAGE)
+        hasher, third = line.folded.hasher, windows.sizes // 3
         middles = hasher.of(windows.start + third, windows.end - third)
-        kept = middles % _KEPT == 0
-        document = np.repeat(np.arange(len(sizes)) + letters.block.first, sizes)
+        kept = middles % _KEEP_ONE_IN == 0
+        document = np.repeat(np.arange(len(sizes)) + line.block.first, sizes)
         yield hasher.of(*windows.take(kept)), middles[kept], document[kept]
 
 
-def _has_copied_passage(gold: Corpus, train: Corpus, sketch: Sketch) -> Flags:
+def _has_copied_passage(gold: Corpus, train: Corpus, train_hashes: CorpusHashes) -> Flags:
+    """Flag the gold documents that share a rare passage with the training set."""
     wholes, middles, document = map(np.concatenate, zip(*_passages(gold), strict=True))
     (ours, whole), (our_middles, middle) = (
         np.unique(one, return_inverse=True) for one in (wholes, middles)
     )
-    # A training document that is repeated must not pass for boilerplate.
+    # Copies of a training document count once, or its passages would look like boilerplate.
     is_first = np.zeros(len(train), bool)
-    is_first[np.unique(sketch.documents, return_index=True)[1]] = True
-    shared, holders = np.zeros(len(ours), bool), np.zeros(len(our_middles), np.int64)
-    for theirs, their_middles, holder in _passages(train):
-        met = np.flatnonzero(among(their_middles, our_middles) & is_first[holder])
-        shared[np.searchsorted(ours, theirs[met][among(theirs[met], ours)])] = True
-        pairs = np.searchsorted(our_middles, their_middles[met]) * len(train) + holder[met]
-        np.add.at(holders, np.unique(pairs) // len(train), 1)
-    # By its middle, or boilerplate with a letter or two more would pass for a rare passage.
-    is_rare = holders <= max(_BOILERPLATE, _BOILERPLATE_SHARE * len(train))
+    is_first[np.unique(train_hashes.documents, return_index=True)[1]] = True
+    shared, train_counts = np.zeros(len(ours), bool), np.zeros(len(our_middles), np.int64)
+    for theirs, their_middles, source in _passages(train):
+        common = np.flatnonzero(among(their_middles, our_middles) & is_first[source])
+        shared[np.searchsorted(ours, theirs[common][among(theirs[common], ours)])] = True
+        pairs = np.searchsorted(our_middles, their_middles[common]) * len(train) + source[common]
+        np.add.at(train_counts, np.unique(pairs) // len(train), 1)
+    # Rarity is judged by the middle third, or boilerplate plus a letter or two would look rare.
+    is_rare = train_counts <= max(_BOILERPLATE, _BOILERPLATE_SHARE * len(train))
     return np.bincount(document[shared[whole] & is_rare[middle]], minlength=len(gold)) > 0
 
 
 def _recall_by_seen(subject: Subject, known: Hashes) -> list[Estimate]:
+    """Return the recall on values that are labelled in the training set, and on the others."""
     gold = subject.gold
     hits, total = np.zeros((2, 2, len(gold)))
-    for letters in letters_of(gold):
-        block, outcomes = letters.block, subject.scorer.score(letters.block)
-        seen = among(letters.folded.between(*outcomes.gold.placed), known)
+    for line in block_lines(gold):
+        block, outcomes = line.block, subject.scorer.score(line.block)
+        seen = among(line.folded.between(*outcomes.gold.placed), known)
         document, size = outcomes.gold.spans.document - block.first, len(block.lengths)
         for at, chosen in enumerate((seen, ~seen)):
             spans = chosen & outcomes.gold.counted
             total[at, block.documents] = add_up(document, spans, size)
-            hits[at, block.documents] = add_up(
-                document, spans & (outcomes.matches.pieces > 0), size
-            )
+            found = spans & (outcomes.matches.pieces > 0)
+            hits[at, block.documents] = add_up(document, found, size)
     series = (Series.of(k, m, subject.units) for k, m in zip(hits, total, strict=True))
     return [estimate_of({"recall": one}, "recall", subject.options) for one in series]

@@ -1,4 +1,4 @@
-"""Where and when the documents come from, and how they were chosen."""
+"""Audit checks: the documents' population, how they were sampled, and their dates."""
 
 import calendar
 import datetime
@@ -10,55 +10,54 @@ import numpy as np
 
 from leakbound.analysis.audit.card import EXAMPLE, RANDOM, Card
 from leakbound.analysis.audit.result import Check, not_supplied
-from leakbound.analysis.planning.sample import Drawn, draws_in
+from leakbound.analysis.planning.sample import RecordedDraw, recorded_draws
 from leakbound.analysis.shared.units import is_synthetic
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import InputError, unknown_name
 from leakbound.core.wording import counted, listing, quoted
 
 _DRAW_AGAIN = "Draw the documents with leakbound sample, and annotate every one."
-# Year first only: 03/04/2025 has two readings.
+# Only dates that start with the year are read, since 03/04/2025 is ambiguous.
 _DATE = re.compile(r"(\d{4})(?:[-/.年](\d\d?)月?(?:[-/.]?(\d\d?)日?)?|(\d\d)(\d\d))?(?:[T ]\d.*)?")
 
 
 def population(gold: Corpus, card: Card | None) -> Check:
-    marked = " The gold's meta marks it as synthetic." * is_synthetic(gold)
+    meta_note = " The gold's meta marks it as synthetic." if is_synthetic(gold) else ""
     if card is None:
         step = f"Pass --card FILE, in TOML, with {EXAMPLE}."
-        return Check("unknown", f"No data card was given.{marked}", step)
+        return Check("unknown", f"No data card was given.{meta_note}", step)
     figures = msgspec.to_builtins(card)
-    if marked or card.synthetic:
-        finding = "The card says that it is synthetic." if card.synthetic else marked.strip()
+    if meta_note or card.synthetic:
+        finding = "The card says that it is synthetic." if card.synthetic else meta_note.strip()
         step = "Use it to find faults; measure on real documents from the population."
         return Check("not_met", finding, step, figures, declared=bool(card.synthetic))
     if card.used_in_development:
         finding = "The card says that it was used in development, which flatters the figures."
-        return Check(
-            "not_met", finding, "Draw a fresh sample to report on.", figures, declared=True
-        )
-    if lacking := [key for key in Card.__struct_fields__ if key not in figures]:
-        return Check("unknown", f"The card lacks {listing(lacking)}.", "Complete it.", figures)
+        step = "Draw a fresh sample to report on."
+        return Check("not_met", finding, step, figures, declared=True)
+    if missing := [key for key in Card.__struct_fields__ if key not in figures]:
+        return Check("unknown", f"The card lacks {listing(missing)}.", "Complete it.", figures)
     finding = f"Real documents, unused in development, from {quoted(card.population)}."
     return Check("met", finding, None, figures, declared=True)
 
 
 def sampling(gold: Corpus, card: Card | None) -> Check:
-    if draws := draws_in(gold):
-        return _verified(draws, len(gold))
+    if draws := recorded_draws(gold):
+        return _verify_draws(draws, len(gold))
     if card is None or card.sampling is None:
         step = "Draw the documents with leakbound sample, or state sampling in the data card."
         return Check("unknown", "Nothing says how the documents were chosen.", step)
     figures = {"method": card.sampling, "verified": False}
     finding = f"The card says {quoted(card.sampling)}"
     if card.sampling in RANDOM:
-        return Check(
-            "met", f"{finding}; there is no record of a draw.", None, figures, declared=True
-        )
+        finding += "; there is no record of a draw."
+        return Check("met", finding, None, figures, declared=True)
     finding += ", so the intervals speak for no wider population."
     return Check("not_met", finding, _DRAW_AGAIN, figures, declared=True)
 
 
-def _verified(draws: list[Drawn], documents: int) -> Check:
+def _verify_draws(draws: list[RecordedDraw], documents: int) -> Check:
+    """Check that the gold holds exactly the documents that `leakbound sample` drew."""
     drawn, present = sum(one.drawn for one in draws), sum(one.present for one in draws)
     method = " and ".join(sorted({one.method for one in draws}))
     verified = present == documents and all(one.intact for one in draws)
@@ -90,30 +89,27 @@ def temporal(gold: Corpus, built: datetime.date | None, date_field: str | None) 
     codes, values = gold.meta.column(field)
     sides: Counter[str] = Counter()
     for value, documents in zip(values, np.bincount(codes).tolist(), strict=True):
-        sides[_side(value, built)] += documents
-    figures = {"built": built.isoformat()} | {
-        n: sides[n] for n in ("after", "not_after", "undated")
-    }
+        sides[_relative_to_build(value, built)] += documents
+    counts = {side: sides[side] for side in ("after", "not_after", "undated")}
+    figures = {"built": built.isoformat(), **counts}
     finding = f"{sides['after']:,} of {counted(len(gold), 'document')} are dated after {built}"
     if sides["not_after"]:
         step = "Test on later documents too: names, formats and topics drift."
         return Check("not_met", f"{finding}, and {sides['not_after']:,} are not.", step, figures)
     if sides["undated"]:
         step = f"Give each a {quoted(field)} in its meta, as 2025-06-30, or name --date-field."
-        return Check(
-            "unknown", f"{finding}; {sides['undated']:,} have no clear date.", step, figures
-        )
+        finding += f"; {sides['undated']:,} have no clear date."
+        return Check("unknown", finding, step, figures)
     return Check("met", f"{finding}.", None, figures)
 
 
-def _side(value: str | None, built: datetime.date) -> str:
-    """A year or a month is on one side only if all its days are."""
+def _relative_to_build(value: str | None, built: datetime.date) -> str:
+    """Return "after", "not_after" or "undated". A year or month that spans `built` is undated."""
     match = _DATE.fullmatch((value or "").strip())
     if not match:
         return "undated"
-    year, month, day = (
-        int(one or 0) for one in (match[1], match[2] or match[4], match[3] or match[5])
-    )
+    digits = match[1], match[2] or match[4], match[3] or match[5]
+    year, month, day = (int(one or 0) for one in digits)
     try:
         first = datetime.date(year, month or 1, day or 1)
     except ValueError:

@@ -1,9 +1,9 @@
-"""How much of the test set repeats the rest, and what that does to the score."""
+"""Count a test set's duplicate documents, templates and values, and their effect on the scores."""
 
 import numpy as np
 
 from leakbound.analysis.audit.result import PaddedScore, Padding
-from leakbound.analysis.audit.sketch import joined, near_duplicate_groups
+from leakbound.analysis.audit.sketch import join_groups, near_duplicate_groups
 from leakbound.analysis.audit.subject import METRICS, Subject
 from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Ints, order_by
@@ -11,9 +11,9 @@ from leakbound.core.arrays import Ints, order_by
 
 def padding(subject: Subject) -> Padding:
     sketch, documents = subject.sketch, len(subject.gold)
-    near = joined(near_duplicate_groups(sketch.signatures), sketch.documents)
+    near = join_groups(near_duplicate_groups(sketch.signatures), sketch.documents)
     template_field, template = _templates(subject)
-    group = joined(near, sketch.templates, template)
+    group = join_groups(near, sketch.templates, template)
     near_duplicates = documents - len(np.unique(near))
     templates, values = len(np.unique(template)), len(np.unique(sketch.values))
     steps = {
@@ -42,7 +42,7 @@ def padding(subject: Subject) -> Padding:
 
 
 def _templates(subject: Subject) -> tuple[str | None, Ints]:
-    """Each document's template: as the gold names it, else as blanking its values shows."""
+    """Return the template field, if any, and each document's template, named or else derived."""
     meta, derived = subject.gold.meta, np.unique(subject.sketch.templates, return_inverse=True)[1]
     if "template" not in meta.fields:
         return None, derived
@@ -55,26 +55,25 @@ def _values_by_label(subject: Subject) -> dict[str, dict[str, int]]:
     label = subject.spans.label
     ends = np.cumsum(np.bincount(label, minlength=len(subject.labels)))
     found = {}
-    for name, values in zip(
-        subject.labels, np.split(subject.sketch.values[order_by(label)], ends), strict=False
-    ):
+    by_label = np.split(subject.sketch.values[order_by(label)], ends)
+    for name, values in zip(subject.labels, by_label, strict=False):
         uses = np.unique(values, return_counts=True)[1]
-        found[name] = {
-            "spans": len(values),
-            "values": len(uses),
-            "commonest": int(uses.max(initial=0)),
-        }
+        commonest = int(uses.max(initial=0))
+        found[name] = {"spans": len(values), "values": len(uses), "commonest": commonest}
     return found
 
 
 def _scores(subject: Subject, group: Ints) -> dict[str, PaddedScore]:
+    """Score each metric by document, by group of duplicates, and with each group counted once."""
     units, sizes = subject.units, np.bincount(group)
     weights = np.ones(len(group)) if units.weights is None else units.weights
-    unit = group if units.of is None else joined(group, units.of)
-    alone = Units(None, None, len(group), weights=weights)
-    grouped = Units("group", unit, int(unit.max()) + 1, weights=weights)
-    once = grouped._replace(weights=weights / sizes[group])
+    unit = group if units.of is None else join_groups(group, units.of)
+    by_document = Units(None, None, len(group), weights=weights)
+    by_group = Units("group", unit, int(unit.max()) + 1, weights=weights)
+    once = by_group._replace(weights=weights / sizes[group])
     return {
-        metric: PaddedScore(*(subject.estimate(metric, one) for one in (alone, grouped, once)))
+        metric: PaddedScore(
+            *(subject.estimate(metric, one) for one in (by_document, by_group, once))
+        )
         for metric in METRICS
     }

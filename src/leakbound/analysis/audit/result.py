@@ -1,4 +1,4 @@
-"""What an audit finds."""
+"""The result types of `audit`: its checks, duplicate counts and suspect gold spans."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -14,11 +14,11 @@ class Check(msgspec.Struct, frozen=True):
     finding: str
     next_step: str | None = None
     figures: dict[str, Any] = {}
-    declared: bool = False  # the status rests on the data card's word alone
+    declared: bool = False  # true if the status rests only on what the data card declares
 
 
 class PaddedScore(msgspec.Struct, frozen=True):
-    """One metric, under three views of the groups of copies."""
+    """One metric, under three ways of counting groups of duplicate documents."""
 
     by_document: Estimate  # as if every document were new evidence
     by_group: Estimate  # the same figure, with the group as the sampling unit
@@ -26,16 +26,16 @@ class PaddedScore(msgspec.Struct, frozen=True):
 
 
 class Padding(msgspec.Struct, frozen=True, kw_only=True):
-    near_duplicates: int  # the documents beyond the first of each group
-    identical: int  # those of them that differ at most in case, width and spacing
-    templates: int  # different documents, once their values are blanked
-    template_field: str | None = None  # the meta field that names them instead, if there is one
-    groups: int  # different documents, once near-duplicates and templates are both joined
+    near_duplicates: int  # documents other than the first of each set of near-duplicates
+    identical: int  # the near-duplicates that differ at most in case, width and spacing
+    templates: int  # distinct documents, once their values are blanked
+    template_field: str | None = None  # the meta field that names the templates, if there is one
+    groups: int  # distinct documents, once near-duplicates and shared templates are merged
     largest_group: int
     spans: int
-    values: int  # different ones
+    values: int  # distinct values
     repeated_values: int  # the spans beyond the first of each value
-    labels: dict[str, dict[str, int]]  # by label: spans, values, commonest (its spans)
+    labels: dict[str, dict[str, int]]  # by label: its spans, values and commonest value's uses
     scores: dict[str, PaddedScore]  # by metric; empty without predictions
     next_step: str | None
 

@@ -1,4 +1,4 @@
-"""Is every label and domain measured closely enough, and if not, how much more would do?"""
+"""Audit check: the sample is large enough for a narrow recall interval in every label and slice."""
 
 import math
 from typing import Any
@@ -16,31 +16,31 @@ from leakbound.stats.verdicts import fewest_documents
 
 MAX_WIDTH = 0.2
 _ASSUMED_RECALL = 0.9
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 
-Row = dict[str, Any]
+Sizes = dict[str, Any]
 
 
 def size(subject: Subject, max_width: float) -> Check:
     options, scorer = subject.options, subject.scorer
     by = options.by or ((("domain",),) if "domain" in subject.gold.meta.fields else ())
-    whole, *cuts = measure(scorer, [(), *dict.fromkeys(by)], subject.units, options)
+    unsliced, *by_fields = measure(scorer, [(), *dict.fromkeys(by)], subject.units, options)
 
-    def row(measured: Measurement, cell: int) -> Row:
-        return _row(subject, measured, cell, max_width)
+    def row(measured: Measurement, cell: int) -> Sizes:
+        return _sizes_of(subject, measured, cell, max_width)
 
-    overall = row(whole, 0)
+    overall = row(unsliced, 0)
     if not overall["spans"]:
         return Check("not_met", "The gold has no spans.", "Annotate documents that hold PII.")
-    labels = {name: row(whole, cell) for cell, name in enumerate(scorer.gold_rows, 1)}
+    labels = {name: row(unsliced, cell) for cell, name in enumerate(scorer.gold_rows, 1)}
     slices = [
-        {"where": cut.slicing.where(cell), **row(cut, cell)}
-        for cut in cuts
-        for cell, _ in cut.tally.slices()
+        {"where": measured.slicing.where(cell), **row(measured, cell)}
+        for measured in by_fields
+        for cell, _ in measured.tally.slices()
     ]
-    named = {"overall": overall} | labels | {_name(one["where"]): one for one in slices}
-    wide = [name for name, one in named.items() if (one["width"] or 0) > max_width]
-    wide.sort(key=lambda name: (name != "overall", -named[name]["width"]))
+    named = {"overall": overall} | labels | {_slice_name(one["where"]): one for one in slices}
+    too_wide = [name for name, one in named.items() if (one["width"] or 0) > max_width]
+    too_wide.sort(key=lambda name: (name != "overall", -named[name]["width"]))
     assumed = _ASSUMED_RECALL if subject.predictions is None else None
     figures = {
         "max_width": max_width,
@@ -48,25 +48,28 @@ def size(subject: Subject, max_width: float) -> Check:
         "overall": overall,
         "labels": labels,
         "slices": slices,
-        "rare_labels": [name for name in wide if name in labels],
+        "rare_labels": [name for name in too_wide if name in labels],
     }
     finding = f"At an assumed recall of {assumed}, its" if assumed else "Recall's"
     finding += f" interval is {overall['width']:.3f} wide overall"
-    if not wide and (empty := _unmeasured(cuts)):
-        finding += f", but there is no span to measure in {listing(empty, most=_MOST_NAMED)}."
+    if not too_wide and (empty := _unmeasured(by_fields)):
+        finding += f", but there is no span to measure in {listing(empty, most=_MAX_NAMED)}."
         step = "Annotate documents with PII there; or claim nothing about recall there."
         return Check("unknown", finding, step, figures)
-    if not wide:
-        finding += f", and at most {max_width:g} for every label{' and slice' * bool(slices)}."
+    if not too_wide:
+        scope = "label and slice" if slices else "label"
+        finding += f", and at most {max_width:g} for every {scope}."
         return Check("met", finding, None, figures)
-    needs = listing((f"{name} ({_need(named[name])})" for name in wide), most=_MOST_NAMED)
+    needs = listing((f"{name} ({_shortfall(named[name])})" for name in too_wide), most=_MAX_NAMED)
     finding += f". It is wider than {max_width:g} for {needs}."
     step = "Annotate more, oversampling where these occur; or claim nothing about them."
-    step += " --json lists them all." * (len(wide) > _MOST_NAMED)
+    if len(too_wide) > _MAX_NAMED:
+        step += " --json lists them all."
     return Check("not_met", finding, step, figures)
 
 
-def _row(subject: Subject, measured: Measurement, cell: int, max_width: float) -> Row:
+def _sizes_of(subject: Subject, measured: Measurement, cell: int, max_width: float) -> Sizes:
+    """Return a cell's spans, its interval's width, and how much more data `max_width` needs."""
     options, sums = subject.options, measured.sums["recall"][cell]
     spans, documents = measured.estimate("recall", cell).total, measured.tally.sample_size(cell)
     if not spans:
@@ -91,25 +94,23 @@ def _row(subject: Subject, measured: Measurement, cell: int, max_width: float) -
     }
 
 
-def _unmeasured(cuts: list[Measurement]) -> list[str]:
-    """The slices of whole documents that have no gold span."""
+def _unmeasured(by_fields: list[Measurement]) -> list[str]:
+    """Return the names of the slices of whole documents that have no gold span."""
     return [
-        _name(cut.slicing.where(cell))
-        for cut in cuts
-        if not cut.slicing.traits and "label" not in cut.slicing.fields
-        for cell, _ in cut.tally.slices()
-        if not cut.estimate("recall", cell).total
+        _slice_name(measured.slicing.where(cell))
+        for measured in by_fields
+        if not measured.slicing.traits and "label" not in measured.slicing.fields
+        for cell, _ in measured.tally.slices()
+        if not measured.estimate("recall", cell).total
     ]
 
 
-def _name(where: Where) -> str:
+def _slice_name(where: Where) -> str:
     return ", ".join(f"{field}={value or '(none)'}" for field, value in where.items())
 
 
-def _need(row: Row) -> str:
-    if row["more_documents"] is None:
-        return counted(row["spans"], "span")
-    return (
-        f"{counted(row['spans'], 'span')}, needs {row['more_spans']:,} more: "
-        f"about {counted(row['more_documents'], 'document')}"
-    )
+def _shortfall(row: Sizes) -> str:
+    spans, more = counted(row["spans"], "span"), row["more_documents"]
+    if more is None:
+        return spans
+    return f"{spans}, needs {row['more_spans']:,} more: about {counted(more, 'document')}"

@@ -1,11 +1,11 @@
-"""The test set under audit, and what several checks need to know of it."""
+"""The test set under audit, with cached hashes, spans and scores that several checks share."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from leakbound.analysis.audit.sketch import Sketch
+from leakbound.analysis.audit.sketch import CorpusHashes
 from leakbound.analysis.planning.series import Series, SliceChoice, estimate_of
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.signature import scorer_for
@@ -29,8 +29,8 @@ class Subject:
         return units_of(self.gold, self.options.cluster, self.options.weight)
 
     @cached_property
-    def sketch(self) -> Sketch:
-        return Sketch.of(self.gold)
+    def sketch(self) -> CorpusHashes:
+        return CorpusHashes.of(self.gold)
 
     @cached_property
     def spans(self) -> Spans:
@@ -45,7 +45,7 @@ class Subject:
 
     @cached_property
     def scorer(self) -> Scorer:
-        """Without predictions it scores an empty list, which still counts the gold."""
+        """The scorer. Without predictions it scores an empty list, which still counts the gold."""
         nothing = Predictions(self.gold.blocks[0].spans[:0], [], len(self.gold))
         return scorer_for(self.gold, self.predictions or nothing, self.options)
 

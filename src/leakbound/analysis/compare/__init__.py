@@ -1,1 +1,1 @@
-"""Is one detector better than another, and did anything break?"""
+"""The `compare` analysis: paired comparison of detectors on the same documents."""

@@ -1,4 +1,4 @@
-"""Did we break anything, anywhere? Detectors side by side on the same documents."""
+"""Build a `Comparison`: test whether each metric, label and slice got better or worse."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.compare.differences import Differences, Pair, measure_pairs
-from leakbound.analysis.compare.fairness import ModeScores, fairness_notices, winner_notices
+from leakbound.analysis.compare.fairness import ScoresByMatchMode, fairness_notices, winner_notices
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
 from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
@@ -25,7 +25,7 @@ Finding: TypeAlias = Literal["better", "worse", "not distinguishable"]
 
 
 class Entrant(NamedTuple):
-    """One set of predictions. Training seeds of one detector share a `system`."""
+    """One set of predictions to compare. Training seeds of one detector share a `system`."""
 
     name: str
     system: str
@@ -35,7 +35,7 @@ class Entrant(NamedTuple):
 class Change(msgspec.Struct, frozen=True):
     baseline: Estimate
     candidate: Estimate
-    difference: Estimate  # the candidate less the baseline
+    difference: Estimate  # the candidate minus the baseline
     gained: int | None  # hits that only the candidate has; None where the totals differ too
     lost: int | None
     verdict: Finding
@@ -61,7 +61,7 @@ class Contrast(msgspec.Struct, frozen=True):
     slices: list[PairedSlice]
 
     def changes(self) -> Iterator[tuple[Where, str, Change]]:
-        """Every row once, with its slice (`label` included) and its metric."""
+        """Yield (slice with its label, metric, change) once for every row and metric."""
         for one in [PairedSlice({}, 0, self.overall, self.labels), *self.slices]:
             rows = [(one.where, one.overall)]
             if "label" not in one.where:
@@ -86,7 +86,7 @@ class SeedRange(msgspec.Struct, frozen=True):
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="comparison"):
-    """With one contrast, `overall`, `labels` and `slices` are its own; otherwise None."""
+    """The result of `compare`. `overall`, `labels` and `slices` are None with several contrasts."""
 
     format_version: int = 1
     signature: str
@@ -108,28 +108,30 @@ def compare(
 ) -> Comparison:
     scorers = [scorer_for(gold, entrant.predictions, options) for entrant in entrants]
     units = units_of(gold, options.cluster, options.weight)
-    watchers, modes = [Watcher(units) for _ in scorers], [ModeScores(one) for one in scorers]
+    watchers, modes = [Watcher(units) for _ in scorers], [ScoresByMatchMode(one) for one in scorers]
 
     def watch(at: int, outcomes: Outcomes, counts: Counts) -> None:
         watchers[at](outcomes, counts)
         modes[at].add(outcomes)
 
-    cuts = measure_pairs(scorers, pairs, [(), *dict.fromkeys(options.by)], units, options, watch)
+    slicings = measure_pairs(
+        scorers, pairs, [(), *dict.fromkeys(options.by)], units, options, watch
+    )
     runs = [
         Run(name, system, found.provenance, measured.metrics(0), scorer.labels.compatible)
         for (name, system, found), measured, scorer in zip(
-            entrants, cuts[0].measurements, scorers, strict=True
+            entrants, slicings[0].measurements, scorers, strict=True
         )
     ]
     notices = [*gold.notices, *unit_notices(gold, units)]
     contrasts = []
     for a, b in pairs:
         names = runs[a].name, runs[b].name
-        differences = [cut.differences[a, b] for cut in cuts]
+        differences = [measured.differences[a, b] for measured in slicings]
         contrasts.append(_contrast(names, differences, 1 - options.confidence, len(pairs)))
         notices += fairness_notices(names, runs[a].inputs, runs[b].inputs)
         notices += winner_notices(names, modes[a], modes[b])
-    said = [
+    notices_by_run = [
         [*entrant.predictions.notices, *scorer_notices(scorer), *watcher.notices()]
         for entrant, scorer, watcher in zip(entrants, scorers, watchers, strict=True)
     ]
@@ -147,7 +149,7 @@ def compare(
         runs=runs,
         seed_ranges=_seed_ranges(runs),
         contrasts=contrasts,
-        notices=notices + _attributed(runs, said),
+        notices=notices + _merge_notices(runs, notices_by_run),
     )
 
 
@@ -164,16 +166,16 @@ def change_in(
     verdict: Finding = "not distinguishable"
     if distinguished and difference.value:
         verdict = "better" if (difference.value > 0) != (metric in LOWER_IS_BETTER) else "worse"
-    sides = (side.estimate(metric, cell) for side in (paired.baseline, paired.candidate))
-    return Change(next(sides), next(sides), difference, gained, lost, verdict)
+    baseline, candidate = (s.estimate(metric, cell) for s in (paired.baseline, paired.candidate))
+    return Change(baseline, candidate, difference, gained, lost, verdict)
 
 
 def _contrast(
-    names: tuple[str, str], cuts: Sequence[Differences], alpha: float, contrasts: int
+    names: tuple[str, str], slicings: Sequence[Differences], alpha: float, contrasts: int
 ) -> Contrast:
-    distinguished = _distinguished(cuts, alpha / contrasts)
+    distinguished = _significant_cells(slicings, alpha / contrasts)
     slices = []
-    for at, paired in enumerate(cuts):
+    for at, paired in enumerate(slicings):
 
         def row(cell: int, at: int = at, paired: Differences = paired) -> Row:
             return {
@@ -192,14 +194,14 @@ def _contrast(
     return Contrast(*names, slices[0].overall, slices[0].labels, slices[1:])
 
 
-def _distinguished(cuts: Sequence[Differences], alpha: float) -> set[tuple[int, str, int]]:
-    """Holm's correction over every measured row, as (cut, metric, cell).
+def _significant_cells(slicings: Sequence[Differences], alpha: float) -> set[tuple[int, str, int]]:
+    """Return the (slicing, metric, cell) whose difference is significant by Holm's method.
 
     The overall rows share half the weight, so that adding slices cannot hide a change in them.
     """
     rows: list[tuple[int, str, int]] = []
     p_values = []
-    for at, paired in enumerate(cuts):
+    for at, paired in enumerate(slicings):
         slicing = paired.baseline.slicing
         shown = paired.tally.documents > 0
         if "label" in slicing.fields:
@@ -224,12 +226,11 @@ def _seed_ranges(runs: Sequence[Run]) -> dict[str, dict[str, SeedRange]]:
     return ranges
 
 
-def _attributed(runs: Sequence[Run], said: Sequence[Sequence[str]]) -> list[str]:
-    """Each notice once, under the names of those it concerns unless it concerns all."""
+def _merge_notices(runs: Sequence[Run], notices_by_run: Sequence[Sequence[str]]) -> list[str]:
+    """List each notice once, prefixed with the runs it concerns unless it concerns them all."""
     notices = []
-    for notice in dict.fromkeys(notice for own in said for notice in own):
-        names = [run.name for run, own in zip(runs, said, strict=True) if notice in own]
-        notices.append(
-            notice if len(names) == len(runs) else f"{printable(', '.join(names))}: {notice}"
-        )
+    for notice in dict.fromkeys(notice for own in notices_by_run for notice in own):
+        names = [run.name for run, own in zip(runs, notices_by_run, strict=True) if notice in own]
+        prefix = "" if len(names) == len(runs) else f"{printable(', '.join(names))}: "
+        notices.append(prefix + notice)
     return notices

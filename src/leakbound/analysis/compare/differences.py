@@ -1,4 +1,4 @@
-"""Several detectors measured in one pass, with the differences between chosen pairs."""
+"""Measure several detectors in one pass, with paired intervals and p-values for differences."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,12 +22,12 @@ from leakbound.stats.difference import Changes, PairedBootstrap
 from leakbound.stats.intervals import Bounds, f_score
 from leakbound.stats.verdicts import POWER, documents_needed
 
-Pair = tuple[int, int]  # the baseline's and the candidate's places among the detectors
+Pair = tuple[int, int]  # the indices of the baseline and the candidate among the detectors
 Watch = Callable[[int, Outcomes, Counts], None]
 
 
 class Differences:
-    """The candidate less the baseline, for every metric and cell of a slicing."""
+    """The candidate's value minus the baseline's, for every metric and cell of a slicing."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Differences:
         options: Options,
     ) -> None:
         self.baseline, self.candidate = baseline, candidate
-        self.tally = tallies.changes  # it knows the slices that either detector reaches
+        self.tally = tallies.changes  # covers the slices in which either detector has a span
         self._tallies, self._options = tallies, options
         sums = tallies.changes.sums
         self.changes = {
@@ -52,7 +52,7 @@ class Differences:
         return Differences(*sides, self._tallies, self._options)
 
     def bounds(self, metric: str) -> Bounds:
-        """NaN wherever either detector's own figure is not measured."""
+        """Return the difference and its interval, or NaN where either detector has no value."""
         if metric not in self._bounds:
             value = self.candidate.bounds[metric].value - self.baseline.bounds[metric].value
             if metric in self.changes:
@@ -82,7 +82,7 @@ class Differences:
 
     @cached_property
     def _resampled(self) -> dict[str, Floats]:
-        """By metric, the rows low, high and p-value."""
+        """For each metric, the bootstrap's lower bounds, upper bounds and p-values by cell."""
         metrics: dict[str, Callable[[Floats], Floats]] = {
             metric: partial(_column, RESAMPLED.index(metric)) for metric in UNPAIRED
         }
@@ -90,17 +90,17 @@ class Differences:
         table, options = self._tallies.sides.table, self._options
         found = {metric: np.full((3, self.baseline.slicing.cells), np.nan) for metric in metrics}
         for cell in np.flatnonzero(self._tallies.sides.documents).tolist():
-            lines = table.lines(cell)
-            hits = np.column_stack([share.hits[lines] for share in table.shares.values()])
-            totals = np.column_stack([share.total[lines] for share in table.shares.values()])
+            entries = table.entries(cell)
+            hits = np.column_stack([share.hits[entries] for share in table.shares.values()])
+            totals = np.column_stack([share.total[entries] for share in table.shares.values()])
             draws = PairedBootstrap(hits, totals, options.seed)
             for metric, of_shares in metrics.items():
                 found[metric][:, cell] = draws.interval(of_shares, options.confidence)
         return found
 
 
-class PairedCut(NamedTuple):
-    """One slicing: each detector's measurement, and each pair's differences."""
+class PairedSlicing(NamedTuple):
+    """The results for one slicing: each detector's measurement and each pair's differences."""
 
     measurements: list[Measurement]
     differences: dict[Pair, Differences]
@@ -114,15 +114,15 @@ class _PairTallies(NamedTuple):
 def measure_pairs(
     scorers: Sequence[Scorer],
     pairs: Sequence[Pair],
-    crossings: Sequence[Sequence[str]],
+    field_lists: Sequence[Sequence[str]],
     units: Units,
     options: Options,
     watch: Watch | None = None,
-) -> list[PairedCut]:
-    """One cut for each list of fields. `watch` sees each detector's uncut counts."""
+) -> list[PairedSlicing]:
+    """Measure each list of fields. `watch` is given each detector's unsliced counts."""
     gold, gold_rows = scorers[0].gold, scorers[0].gold_rows
     rows = [*gold_rows, *sorted({row for one in scorers for row in one.rows} - set(gold_rows))]
-    slicings = [Slicing(gold, fields, rows) for fields in crossings]
+    slicings = [Slicing(gold, fields, rows) for fields in field_lists]
     keep = options.interval == "bootstrap"
     own = [[Tally(slicing, units, keep=keep) for _ in scorers] for slicing in slicings]
     joint = [
@@ -130,45 +130,43 @@ def measure_pairs(
         for s in slicings
     ]
     for page in pages(gold, [tallies[0] for tallies in own]):
-        outcomes = [_in_rows(one.score(page.block), one.rows, rows) for one in scorers]
-        done: dict[tuple[str, ...], tuple[list[BlockCounts], list[tuple[Counts, Counts]]]] = {}
+        outcomes = [_with_shared_rows(one.score(page.block), one.rows, rows) for one in scorers]
+        by_traits: dict[tuple[str, ...], tuple[list[BlockCounts], list[tuple[Counts, Counts]]]] = {}
         for slicing, tallies, paired in zip(slicings, own, joint, strict=True):
             traits = tuple(slicing.traits)
-            if traits not in done:
-                sides = [_counted(page, one, slicing) for one in outcomes]
-                done[traits] = (
-                    sides,
-                    [count_pair(sides[a], sides[b], len(rows) + 1) for a, b in pairs],
-                )
-            for tally, side in zip(tallies, done[traits][0], strict=True):
+            if traits not in by_traits:
+                sides = [_block_counts(page, one, slicing) for one in outcomes]
+                pair_counts = [count_pair(sides[a], sides[b], len(rows) + 1) for a, b in pairs]
+                by_traits[traits] = sides, pair_counts
+            for tally, side in zip(tallies, by_traits[traits][0], strict=True):
                 tally.add(side.counts)
-            for both, (changes, shares) in zip(paired.values(), done[traits][1], strict=True):
+            for both, (changes, shares) in zip(paired.values(), by_traits[traits][1], strict=True):
                 both.changes.add(changes)
                 both.sides.add(shares)
-        if watch and () in done:
-            for number, side in enumerate(done[()][0]):
+        if watch and () in by_traits:
+            for number, side in enumerate(by_traits[()][0]):
                 watch(number, side.outcomes, side.counts)
-    return [_cut(*tallies, len(gold_rows), options) for tallies in zip(own, joint, strict=True)]
+    return [_finish(*tallies, len(gold_rows), options) for tallies in zip(own, joint, strict=True)]
 
 
-def _cut(
+def _finish(
     own: list[Tally], joint: dict[Pair, _PairTallies], gold_rows: int, options: Options
-) -> PairedCut:
+) -> PairedSlicing:
     each = [Measurement(tally, gold_rows, options) for tally in own]
     paired = {
         (a, b): Differences(each[a], each[b], both, options) for (a, b), both in joint.items()
     }
-    return PairedCut(each, paired)
+    return PairedSlicing(each, paired)
 
 
-def _in_rows(outcomes: Outcomes, own: Sequence[str], shared: Sequence[str]) -> Outcomes:
-    """Each detector may have rows for labels of its own; here they are numbered together."""
+def _with_shared_rows(outcomes: Outcomes, own: Sequence[str], shared: Sequence[str]) -> Outcomes:
+    """Renumber a detector's rows into the list of rows that all the detectors share."""
     place = {row: at for at, row in enumerate(shared)}
     renumbered = np.array([*(place[row] for row in own), -1])[outcomes.predicted.row]
     return replace(outcomes, predicted=replace(outcomes.predicted, row=renumbered))
 
 
-def _counted(page: Page, outcomes: Outcomes, slicing: Slicing) -> BlockCounts:
+def _block_counts(page: Page, outcomes: Outcomes, slicing: Slicing) -> BlockCounts:
     kinds = slicing.kinds_of(page, outcomes)
     return BlockCounts(outcomes, kinds, count(outcomes, slicing.width, kinds))
 

@@ -1,4 +1,4 @@
-"""When a comparison is unfair, or its winner depends on how it was counted."""
+"""Warn when compared detectors ran under different settings, or the match mode picks the winner."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import numpy as np
 from leakbound.core.wording import printable
 from leakbound.scoring.outcomes import Outcomes, Scorer
 
-# A difference in any of these moves the spans, whatever the models are worth.
+# A difference in any of these settings changes the spans, however good the models are.
 _CONDITIONS = (
     "decoder",
     "trim_punctuation",
@@ -25,7 +25,7 @@ _CONDITIONS = (
 def fairness_notices(
     names: tuple[str, str], baseline: Mapping[str, Any], candidate: Mapping[str, Any]
 ) -> list[str]:
-    """From the provenance of two sets of predictions."""
+    """Warn if the provenance of two runs shows different settings or the same file."""
     pair = " and ".join(map(printable, names))
     old, new = (side.get("identity", {}) for side in (baseline, candidate))
     notices = []
@@ -54,8 +54,8 @@ def _shown(value: object) -> str:
     return "none" if value is None else printable(str(value))
 
 
-class ModeScores:
-    """A detector's overall recall and F1 under both exact and overlap matching."""
+class ScoresByMatchMode:
+    """Counts a detector's overall recall and F1 under both exact and overlap matching."""
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
@@ -76,14 +76,12 @@ class ModeScores:
         counts = self._counts[mode]
         recall = counts["found"] / max(counts["gold"], 1)
         precision = counts["right"] / max(counts["predicted"], 1)
-        return {
-            "recall": recall,
-            "F1": recall and 2 * precision * recall / (precision + recall or 1),
-        }
+        f1 = 2 * precision * recall / (precision + recall) if recall else 0.0
+        return {"recall": recall, "F1": f1}
 
 
 def winner_notices(
-    names: tuple[str, str], baseline: ModeScores, candidate: ModeScores
+    names: tuple[str, str], baseline: ScoresByMatchMode, candidate: ScoresByMatchMode
 ) -> list[str]:
     for metric in ("F1", "recall"):
         exact, overlap = (

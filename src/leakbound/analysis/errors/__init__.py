@@ -1,1 +1,1 @@
-"""What leaks, what is masked for nothing, and why?"""
+"""The `errors` analysis: list a detector's misses and false alarms, and look for their causes."""

@@ -1,4 +1,4 @@
-"""What the spans that leak have in common: length, script, letter case, position or value."""
+"""Find what leaked spans have in common: length, script, letter case, position or value."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy.special import xlogy
 
-from leakbound.analysis.errors.excerpts import value_of
+from leakbound.analysis.errors.excerpts import span_text
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.curves import estimates_of
@@ -23,7 +23,7 @@ from leakbound.stats.sums import Sums
 _POSITIONS = (0, 250, 500, 1_000, 1_500, 2_000, 3_000, 5_000, 10_000, 30_000)
 _CASES = ("upper", "lower", "title", "mixed", "uncased")
 _TIMES_WORSE = 1.5
-# A cliff: past it at least so many spans, so large a share missed, and so much more than before.
+# A cliff needs this many spans after it, share missed, rise in that share and log-likelihood gain.
 _CLIFF_SPANS, _CLIFF_SHARE, _CLIFF_RISE, _CLIFF_EVIDENCE = 10, 0.8, 0.3, 10.0
 
 
@@ -36,7 +36,7 @@ class Group(msgspec.Struct, frozen=True):
 
 
 class Cliff(msgspec.Struct, frozen=True):
-    """From this offset on, nearly nothing is found."""
+    """An offset in the text from which the detector finds almost nothing."""
 
     position: int
     spans: int
@@ -49,7 +49,7 @@ class Repeats(msgspec.Struct, frozen=True):
 
     values: int
     leaks: int
-    leaks_in_same_document: int  # as a masked occurrence
+    leaks_in_same_document: int  # leaks in a document that also has a masked occurrence
 
 
 class Causes(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,7 +59,7 @@ class Causes(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Columns(NamedTuple):
-    """A line for each gold span."""
+    """Arrays with one element for each gold span."""
 
     document: Ints
     start: Ints
@@ -75,19 +75,19 @@ class _Columns(NamedTuple):
 
 
 class CauseFinder:
-    """Takes each block as it is counted."""
+    """Collects the traits of the gold spans block by block, then compares their leak rates."""
 
     def __init__(self, gold: Corpus, units: Units, options: Options) -> None:
         self._units, self._options = units, options
         self._length, self._script = span_length(gold), script(gold)
-        self._parts: list[_Columns] = []
+        self._blocks: list[_Columns] = []
 
     def add(self, page: Page, outcomes: Outcomes, chosen: Flags, leaks: Flags) -> None:
-        """Of the `chosen` gold spans, `leaks` are to be explained."""
+        """Record a block. `chosen` flags the selected gold spans, and `leaks` those to explain."""
         spans, placed = outcomes.gold.spans, outcomes.gold.placed
         places = (spans.document - page.block.first, spans.start, spans.end)
         rows = zip(*(column.tolist() for column in places), strict=True)
-        values = [value_of(page.texts[number], start, end) for number, start, end in rows]
+        values = [span_text(page.texts[number], start, end) for number, start, end in rows]
         columns = _Columns(
             document=spans.document,
             start=spans.start,
@@ -101,13 +101,13 @@ class CauseFinder:
             letter_case=np.fromiter(map(_case_of, values), np.int8, len(values)),
             position=bands(spans.start, _POSITIONS).astype(np.int8),
         )
-        self._parts.append(columns)
+        self._blocks.append(columns)
 
     def result(self) -> tuple[Causes, Ints]:
-        """And for each gold span, in how many places its value is masked."""
-        every = _Columns(*map(np.concatenate, zip(*self._parts, strict=True)))
-        repeats, elsewhere = _repeats(every)
-        chosen = _Columns(*(column[every.chosen] for column in every))  # type: ignore[arg-type]
+        """Return the causes and, for each gold span, in how many places its value is masked."""
+        all_spans = _Columns(*map(np.concatenate, zip(*self._blocks, strict=True)))
+        repeats, elsewhere = _repeats(all_spans)
+        chosen = _Columns(*(column[all_spans.chosen] for column in all_spans))  # type: ignore[arg-type]
         names = {
             "span_length": self._length.values,
             "script": self._script.values,
@@ -125,7 +125,7 @@ class CauseFinder:
             own = trait == code
             k, m = (add_up(unit, one, units.number) for one in (own & spans.leaks, own))
             figure, rest = self._estimate(k, m), spans.leaks[~own]
-            # One more leak, or a handful of other spans with none would make any group stand out.
+            # Add one leak, or a few other spans without any would make every group stand out.
             others = (rest.sum() + 1) / (len(rest) + 1)
             stands_out = (figure.low or 0) > _TIMES_WORSE * others + 0.01
             groups.append(Group(str(names[code]), figure, bool(stands_out)))
@@ -140,6 +140,7 @@ class CauseFinder:
 
 
 def _case_of(value: str) -> int:
+    """Return the index in `_CASES` of the value's letter case."""
     if value.isupper():
         return 0
     if value.islower():
@@ -150,20 +151,22 @@ def _case_of(value: str) -> int:
 def _repeats(spans: _Columns) -> tuple[Repeats, Ints]:
     distinct, value = np.unique(spans.value, return_inverse=True)
     elsewhere = np.bincount(value[spans.masked], minlength=len(distinct))[value]
-    uneven = spans.leaks & ~spans.masked & (elsewhere > 0)
+    inconsistent = spans.leaks & ~spans.masked & (elsewhere > 0)
     place = spans.document.astype(np.int64) * len(distinct) + value
-    nearby = np.isin(place[uneven], place[spans.masked])
-    return Repeats(len(np.unique(value[uneven])), int(uneven.sum()), int(nearby.sum())), elsewhere
+    same_document = np.isin(place[inconsistent], place[spans.masked])
+    counts = len(np.unique(value[inconsistent])), int(inconsistent.sum()), int(same_document.sum())
+    return Repeats(*counts), elsewhere
 
 
 def _cliff(start: Ints, missed: Flags) -> Cliff | None:
-    """The offset that best splits the spans into two rates of missing, if the second is dire."""
+    """Find the change point in the miss rate by offset, if most spans after it are missed."""
     offsets, place = np.unique(start, return_inverse=True)
     if len(offsets) < 2:
         return None
     k, m = (np.cumsum(add_up(place, one, len(offsets))) for one in (missed, np.ones(len(place))))
     early_k, early_m, late_k, late_m = k[:-1], m[:-1], k[-1] - k[:-1], m[-1] - m[:-1]
-    gain = _likelihood(early_k, early_m) + _likelihood(late_k, late_m) - _likelihood(k[-1], m[-1])
+    split = _log_likelihood(early_k, early_m) + _log_likelihood(late_k, late_m)
+    gain = split - _log_likelihood(k[-1], m[-1])
     before, after = early_k / early_m, late_k / late_m
     steep = (late_m >= _CLIFF_SPANS) & (after >= np.maximum(_CLIFF_SHARE, before + _CLIFF_RISE))
     at = int(np.where(steep, gain, 0).argmax())
@@ -172,6 +175,6 @@ def _cliff(start: Ints, missed: Flags) -> Cliff | None:
     return Cliff(int(offsets[at + 1]), int(late_m[at]), int(late_k[at]), float(before[at]))
 
 
-def _likelihood(k: Floats, m: Floats) -> Floats:
+def _log_likelihood(k: Floats, m: Floats) -> Floats:
     likelihood: Floats = xlogy(k, k / m) + xlogy(m - k, 1 - k / m)
     return likelihood

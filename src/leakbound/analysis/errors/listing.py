@@ -1,5 +1,6 @@
-"""What leaks, and what is masked for nothing? Each error is one of the misses that were counted."""
+"""Build the list of a detector's errors, from the same matches that the metrics count."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -8,7 +9,7 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.errors.causes import CauseFinder
-from leakbound.analysis.errors.excerpts import context_of, leaks_of, value_of
+from leakbound.analysis.errors.excerpts import context_of, leaks_of, span_text
 from leakbound.analysis.errors.result import Errors, KindCounts, Mistake, Value, Values
 from leakbound.analysis.shared.confusion import ConfusionCounter
 from leakbound.analysis.shared.notices import scorer_notices
@@ -24,7 +25,7 @@ from leakbound.scoring.partners import NONE
 from leakbound.scoring.traits import Page
 
 _CLASS_ORDER = ("direct-identifiers", "special-care", "confidential", "quasi-identifiers", None)
-_MOST_VALUES = 20
+_MAX_VALUES = 20
 
 
 def errors(
@@ -43,12 +44,14 @@ def errors(
     for page in map(Page, gold.blocks, gold.texts_by_block()):
         outcomes = scorer.score(page.block)
         sides = outcomes.gold, outcomes.predicted
-        ours, theirs = (selector.in_slice(page, side) for side in sides)
-        chosen, found = ours & selector.counted(sides[0]), theirs & selector.counted(sides[1])
+        gold_in, predicted_in = (selector.is_selected(page, side) for side in sides)
+        chosen = gold_in & selector.counted(outcomes.gold)
+        found = predicted_in & selector.counted(outcomes.predicted)
         gold_spans, predictions = gold_spans + int(chosen.sum()), predictions + int(found.sum())
-        new = np.ones(len(ours), bool) if baseline is None else _lost(outcomes, baseline)
+        new = np.ones(len(chosen), bool) if baseline is None else _newly_lost(outcomes, baseline)
         finder.add(page, outcomes, chosen, chosen & new & ~outcomes.masking.masked)
-        confusion.add(outcomes, ours & new, theirs & (baseline is None))
+        # Against a baseline, only newly lost gold spans are listed, and no predictions.
+        confusion.add(outcomes, gold_in & new, predicted_in & (baseline is None))
         lister.add(page, outcomes, chosen & new, found & (baseline is None))
     causes, elsewhere = finder.result()
     listed = lister.result(elsewhere)
@@ -62,7 +65,7 @@ def errors(
         counts=_counts(listed, selection.kind or KINDS),
         confusion=confusion.result(),
         causes=causes,
-        values=_values(listed) if show_text else None,
+        values=_commonest_values(listed) if show_text else None,
         errors=listed,
         notices=[
             *gold.notices,
@@ -73,8 +76,8 @@ def errors(
     )
 
 
-def _lost(outcomes: Outcomes, baseline: Scorer) -> Flags:
-    """The gold spans that the baseline matched or masked, and that now are not."""
+def _newly_lost(outcomes: Outcomes, baseline: Scorer) -> Flags:
+    """Flag the gold spans that the baseline matched or masked and these predictions do not."""
     before = baseline.score(outcomes.block)
     unmatched = (before.matches.pieces > 0) & (outcomes.matches.pieces == 0)
     lost: Flags = unmatched | (before.masking.masked & ~outcomes.masking.masked)
@@ -82,7 +85,7 @@ def _lost(outcomes: Outcomes, baseline: Scorer) -> Flags:
 
 
 class _Lister:
-    """The one place with a loop over spans, since each error becomes an object."""
+    """Turns each block's errors into `Mistake` objects. `side` is 0 for gold, 1 for predictions."""
 
     def __init__(self, scorer: Scorer, selector: Selector, show_text: bool) -> None:
         self._scorer, self._kinds, self._show_text = scorer, selector.kinds, show_text
@@ -97,7 +100,7 @@ class _Lister:
             ],
         )
         self._listed: list[Mistake] = []
-        self._gold_places: list[Ints] = []  # among all gold spans; NONE for a prediction
+        self._gold_places: list[Ints] = []  # indices among all gold spans; NONE for a prediction
         self._gold_seen = 0
 
     def add(self, page: Page, outcomes: Outcomes, gold: Flags, predicted: Flags) -> None:
@@ -115,45 +118,45 @@ class _Lister:
         for at in np.flatnonzero(counts).tolist():
             if listed[at].leaks:
                 listed[at] = msgspec.structs.replace(listed[at], masked_elsewhere=int(counts[at]))
-        return sorted(listed, key=_rank)
+        return sorted(listed, key=_sort_key)
 
     def _columns(self, page: Page, outcomes: Outcomes, side: int, found: Mistakes) -> Iterator[Any]:
-        """In the order of `Mistake`'s fields."""
+        """Yield one list for each field of `Mistake`, in the order of its fields."""
         sides = outcomes.gold.spans, outcomes.predicted.spans
         own, size = sides[side][found.span], len(found.span)
         leaks = np.zeros(size, bool) if side else ~outcomes.masking.masked[found.span]
-        yield _named(self._scorer.gold.ids, own.document)
-        yield _named(KINDS, found.kind)
+        yield _look_up(self._scorer.gold.ids, own.document)
+        yield _look_up(KINDS, found.kind)
         yield [("gold", "prediction")[side]] * size
-        yield _named(self._names[side], own.label)
-        yield _named(self._classes[side], own.label)
+        yield _look_up(self._names[side], own.label)
+        yield _look_up(self._classes[side], own.label)
         yield from (own.start.tolist(), own.end.tolist())
         yield _scores(own) if side else [None] * size
         yield [False] * size if side else (outcomes.matches.pieces[found.span] > 0).tolist()
         yield leaks.tolist()
-        yield _named(EXPOSED, found.exposed)
-        has = found.partner != NONE
-        other = sides[1 - side][found.partner[has]]
-        names, scores = _named(self._names[1 - side], other.label), [] if side else _scores(other)
+        yield _look_up(EXPOSED, found.exposed)
+        has_partner = found.partner != NONE
+        other = sides[1 - side][found.partner[has_partner]]
+        names, scores = _look_up(self._names[1 - side], other.label), [] if side else _scores(other)
         for column in (names, other.start.tolist(), other.end.tolist(), scores):
             values = iter(column)
-            yield [next(values, None) if present else None for present in has.tolist()]
+            yield [next(values, None) if present else None for present in has_partner.tolist()]
         yield [0] * size
         if self._show_text:
             quotes = list(_quotes(page, outcomes, own, leaks))
-            yield from ([quote[part] for quote in quotes] for part in range(2))
+            yield from ([value for value, _ in quotes], [context for _, context in quotes])
 
 
-def _rank(mistake: Mistake) -> tuple[int, int, str]:
+def _sort_key(mistake: Mistake) -> tuple[int, int, str]:
     return _CLASS_ORDER.index(mistake.label_class), KINDS.index(mistake.kind), mistake.side
 
 
-def _named(names: Sequence[Any], codes: Ints) -> list[Any]:
+def _look_up(names: Sequence[Any], codes: Ints) -> list[Any]:
     return [names[code] for code in codes.tolist()]
 
 
 def _scores(spans: Spans) -> list[float | None]:
-    return [None if score != score else score for score in spans.score.tolist()]
+    return [None if math.isnan(score) else score for score in spans.score.tolist()]
 
 
 def _quotes(
@@ -164,8 +167,8 @@ def _quotes(
     for at, origin, start, end, leaking in zip(*(one.tolist() for one in columns), strict=True):
         text = page.texts[at]
         gaps = leaks_of(text, start, end, hidden, origin) if leaking else []
-        # Half a surrogate pair cannot be written to a file.
-        value = value_of(text, start, end).encode("utf-8", "backslashreplace").decode()
+        # A lone surrogate cannot be written to a file, so it is escaped.
+        value = span_text(text, start, end).encode("utf-8", "backslashreplace").decode()
         yield value, context_of(text, start, end, gaps)
 
 
@@ -177,10 +180,10 @@ def _counts(listed: Sequence[Mistake], kinds: Sequence[str]) -> dict[str, KindCo
     return {kind: KindCounts(*counts.tolist()) for kind, counts in sums.items()}
 
 
-def _values(listed: Sequence[Mistake]) -> Values:
-    def commonest(some: Iterable[Mistake]) -> list[Value]:
-        tally = Counter((one.text or "", one.label, one.masked_elsewhere) for one in some)
-        ranked = sorted(tally.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_VALUES]
+def _commonest_values(listed: Sequence[Mistake]) -> Values:
+    def commonest(mistakes: Iterable[Mistake]) -> list[Value]:
+        tally = Counter((one.text or "", one.label, one.masked_elsewhere) for one in mistakes)
+        ranked = sorted(tally.items(), key=lambda pair: (-pair[1], pair[0]))[:_MAX_VALUES]
         return [Value(text, label, count, masked) for (text, label, masked), count in ranked]
 
     return Values(

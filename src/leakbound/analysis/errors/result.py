@@ -1,4 +1,4 @@
-"""A list of errors. Unlike other results it names documents, and on request it quotes them."""
+"""The result types of `errors`. Unlike other results, they name documents and may quote them."""
 
 import msgspec
 
@@ -20,22 +20,22 @@ class Mistake(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     score: float | None
     matched: bool
     leaks: bool
-    exposed: str | None  # what is left to read: all, start, end, both_ends or middle
-    # The span of the other side that lies on it
+    exposed: str | None  # which characters stay readable: all, start, end, both_ends or middle
+    # The overlapping span of the other side, if there is one
     other_label: str | None
     other_start: int | None
     other_end: int | None
     other_score: float | None
-    masked_elsewhere: int  # of a leak: in how many places the same value is masked
+    masked_elsewhere: int  # for a leak: in how many places the same value is masked
     text: str | None = None
     context: str | None = None
 
 
 class KindCounts(msgspec.Struct, frozen=True):
     gold: int
-    leaks: int  # these add up to the misses of masked_recall,
-    unmatched: int  # these to those of recall,
-    predictions: int  # and these to those of precision
+    leaks: int  # summed over kinds, the misses of masked_recall
+    unmatched: int  # summed over kinds, the misses of recall
+    predictions: int  # summed over kinds, the misses of precision
 
 
 class Value(msgspec.Struct, frozen=True):
@@ -46,7 +46,7 @@ class Value(msgspec.Struct, frozen=True):
 
 
 class Values(msgspec.Struct, frozen=True):
-    """The most frequent of each."""
+    """The most frequent values among the leaks, the false alarms and the inconsistent spans."""
 
     leaked: list[Value]
     over_masked: list[Value]
@@ -57,7 +57,7 @@ class Errors(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="e
     format_version: int = 1
     signature: str
     selection: Selection
-    newly_lost: bool  # whether only what a baseline had is listed
+    newly_lost: bool  # true if only spans that a baseline caught are listed
     gold_spans: int  # in the chosen labels and slice
     predictions: int
     counts: dict[str, KindCounts]  # by kind, of the listed errors

@@ -1,1 +1,1 @@
-"""How many documents should be annotated, and which?"""
+"""The `plan`, `curve` and `sample` analyses: how many documents to annotate, and which."""

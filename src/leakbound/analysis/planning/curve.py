@@ -1,4 +1,4 @@
-"""How do the figure and its interval move as documents are added, and may one stop?"""
+"""Track a metric and its interval as documents are added, to tell when annotation can stop."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,10 @@ import numpy as np
 
 from leakbound.analysis.planning.series import Series, SliceChoice, unit_of_chosen
 from leakbound.analysis.shared.figures import number
-from leakbound.analysis.shared.notices import scorer_notices
-from leakbound.analysis.shared.projection import combined, shares_of
+from leakbound.analysis.shared.notices import input_notices
+from leakbound.analysis.shared.projection import metric_bounds, shares_of
 from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
-from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError
@@ -21,28 +21,29 @@ from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.verdicts import Verdict, judge
 
-# Levelled off: the second half moved the figure no more than this, and it is known that closely.
+# A curve has levelled off if its second half drifts, and its interval spans, no more than these.
 MOST_DRIFT, WIDEST_LEVEL = 0.02, 0.1
 _POINTS = 60
-# Up to here every unit is a look; beyond, crossings are placed to a fraction of a percent.
-_MOST_LOOKS = 10_000
+# A "look" computes the bounds after so many units. Above this number, looks are spaced out, which
+# still places a crossing to a fraction of a percent.
+_MAX_LOOKS = 10_000
 
 
 class Point(msgspec.Struct, frozen=True):
-    """The figure on the first `documents` of the seeded order."""
+    """The metric on the first `documents` documents, in an order shuffled by the seed."""
 
     documents: int
     value: float | None
     low: float | None
     high: float | None
-    anytime_low: float | None  # these two hold at all points at once
+    anytime_low: float | None  # the anytime bounds hold at all points at once
     anytime_high: float | None
     hits: int | None  # F scores have no counts
     total: int | None
 
 
 class Curve(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="curve"):
-    """Aggregates only: no text, document id or file name."""
+    """The result of `curve`. It holds only aggregates: no text, document id or file name."""
 
     format_version: int = 1
     signature: str
@@ -55,21 +56,21 @@ class Curve(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="cu
     at_least: float | None
     at_most: float | None
     verdict: Verdict | None  # by the anytime bounds on all the documents; None without a target
-    crosses_at: int | None  # the documents from which the ordinary bound meets the target for good
-    settled_at: int | None  # the same for the anytime bounds and the verdict, pass or fail
+    crosses_at: int | None  # from this many documents on, the ordinary bound meets the target
+    settled_at: int | None  # from this many on, the anytime bounds give the final verdict
     drift: float | None  # how far the figure strayed from its last value in the second half
     levelled_off: bool
     points: list[Point]
     notices: list[str]
 
 
-class Path:
-    """A metric's bounds after each of a growing number of units."""
+class RunningBounds:
+    """A metric's ordinary and anytime-valid bounds as sampling units are added in random order."""
 
     def __init__(self, series: Mapping[str, Series], metric: str, options: Options) -> None:
         units = len(next(iter(series.values())).m)
         self.order = np.random.default_rng(options.seed).permutation(units)
-        self.looks = _spread(units, _MOST_LOOKS) if units > _MOST_LOOKS else np.arange(units)
+        self.looks = _spaced_indices(units, _MAX_LOOKS) if units > _MAX_LOOKS else np.arange(units)
         sums = {name: one.running(self.order)[self.looks] for name, one in series.items()}
 
         def anytime(share: str) -> Bounds:
@@ -78,10 +79,9 @@ class Path:
             return bounds(sums[share], "guarded", level)
 
         interval = "guarded" if options.interval == "bootstrap" else options.interval
-        self.fixed = combined(
-            metric, options, lambda s: bounds(sums[s], interval, options.confidence)
-        )
-        self.anytime = combined(metric, options, anytime)
+        confidence = options.confidence
+        self.fixed = metric_bounds(metric, options, lambda s: bounds(sums[s], interval, confidence))
+        self.anytime = metric_bounds(metric, options, anytime)
 
     def running(self, by_unit: Floats | Ints) -> Ints:
         return np.cumsum(by_unit[self.order])[self.looks].astype(np.int64)
@@ -93,7 +93,7 @@ class Path:
 
     @property
     def levelled_off(self) -> bool:
-        # Five flawless documents draw a flat line too.
+        # A few flawless documents also give a flat curve, so the interval must be narrow too.
         narrow = self.fixed.high[-1] - self.fixed.low[-1] <= WIDEST_LEVEL
         return bool(narrow and self.drift is not None and self.drift <= MOST_DRIFT)
 
@@ -108,16 +108,14 @@ def curve(
 ) -> Curve:
     if options.interval == "bootstrap":
         raise InputError(Fault("a curve cannot use --interval bootstrap", "Use guarded."))
-    scorer, units = (
-        scorer_for(gold, predictions, options),
-        units_of(gold, options.cluster, options.weight),
-    )
-    cell = SliceChoice(scorer, where)
-    series = cell.series(shares_of(metric, options), units)
-    path = Path(series, metric, options)
-    documents = path.running(np.bincount(unit_of_chosen(units, cell.chosen)))
+    scorer = scorer_for(gold, predictions, options)
+    units = units_of(gold, options.cluster, options.weight)
+    choice = SliceChoice(scorer, where)
+    series = choice.series(shares_of(metric, options), units)
+    trend = RunningBounds(series, metric, options)
+    documents = trend.running(np.bincount(unit_of_chosen(units, choice.chosen)))
     at_least = metric not in LOWER_IS_BETTER
-    verdict, crosses, settled = _judged(path, target, at_least)
+    verdict, crosses, settled = _judge_target(trend, target, at_least)
     marked = [look for look in (crosses, settled) if look is not None]
     settings = settings_of(scorer, units, options)
     settings.options["seed"] = options.seed
@@ -128,57 +126,56 @@ def curve(
         documents=int(documents[-1]),
         synthetic=is_synthetic(gold),
         metric=metric,
-        where=cell.where,
+        where=choice.where,
         at_least=target if at_least else None,
         at_most=None if at_least else target,
         verdict=verdict,
         crosses_at=None if crosses is None else int(documents[crosses]),
         settled_at=None if settled is None else int(documents[settled]),
-        drift=path.drift,
-        levelled_off=path.levelled_off,
-        points=_points(path, documents, series.get(metric), marked),
-        notices=[
-            *gold.notices,
-            *predictions.notices,
-            *unit_notices(gold, units),
-            *scorer_notices(scorer),
-        ],
+        drift=trend.drift,
+        levelled_off=trend.levelled_off,
+        points=_points(trend, documents, series.get(metric), marked),
+        notices=input_notices(scorer, units),
     )
 
 
-def _judged(
-    path: Path, target: float | None, at_least: bool
+def _judge_target(
+    trend: RunningBounds, target: float | None, at_least: bool
 ) -> tuple[Verdict | None, int | None, int | None]:
-    """The verdict, and the looks from which the ordinary bound passes and the verdict holds."""
+    """Return the verdict, and the looks that give `Curve.crosses_at` and `Curve.settled_at`."""
     if target is None:
         return None, None, None
 
     def meets(reached: Bounds) -> Flags:
         return reached.low >= target if at_least else reached.high <= target
 
-    # Only the last look decides. One part-way would depend on the seed, which can be tried again.
-    _, low, high = path.anytime
+    # Only the last look decides: an earlier one depends on the seed, which a user could retry.
+    _, low, high = trend.anytime
     verdict = judge(number(low[-1]), number(high[-1]), target, at_least=at_least)
     fails = high < target if at_least else low > target
-    settled = _for_good(fails if verdict == "fail" else meets(path.anytime))
-    return verdict, _for_good(meets(path.fixed)), settled
+    settled = _true_from(fails if verdict == "fail" else meets(trend.anytime))
+    return verdict, _true_from(meets(trend.fixed)), settled
 
 
-def _for_good(holds: Flags) -> int | None:
-    """The first place from which all are true."""
+def _true_from(holds: Flags) -> int | None:
+    """Return the first index from which all flags are true, or None if the last is false."""
     return int(np.flatnonzero(~holds).max(initial=-1)) + 1 if holds[-1] else None
 
 
-def _spread(size: int, number: int) -> Ints:
-    """About `number` places in `range(size)`: even ones, and more near the start."""
+def _spaced_indices(size: int, number: int) -> Ints:
+    """Return about `number` indices below `size`: evenly spaced, plus more near the start."""
     even, early = np.linspace(0, size, number // 2 + 1)[1:], np.geomspace(1, size, number // 2)
     return np.unique(np.ceil(np.concatenate([even, early]).round(6)).astype(np.int64) - 1)
 
 
-def _points(path: Path, documents: Ints, counts: Series | None, marked: list[int]) -> list[Point]:
-    looks = np.searchsorted(path.looks, _spread(len(path.order), _POINTS))
-    columns = [*path.fixed, path.anytime.low, path.anytime.high]
-    hits, total = (path.running(one) for one in (counts.hits, counts.total)) if counts else ((), ())
+def _points(
+    trend: RunningBounds, documents: Ints, counts: Series | None, marked: list[int]
+) -> list[Point]:
+    looks = np.searchsorted(trend.looks, _spaced_indices(len(trend.order), _POINTS))
+    columns = [*trend.fixed, trend.anytime.low, trend.anytime.high]
+    hits, total = (
+        (trend.running(one) for one in (counts.hits, counts.total)) if counts else ((), ())
+    )
     points = []
     for at in sorted({*looks.tolist(), *marked}):
         value, low, high, anytime_low, anytime_high = (number(column[at]) for column in columns)

@@ -1,4 +1,4 @@
-"""How many documents must be annotated to certify a target?"""
+"""Estimate the sample size needed to certify a target, from a pilot or from assumed figures."""
 
 import math
 from collections.abc import Mapping
@@ -21,15 +21,15 @@ from leakbound.inputs.options import Options
 from leakbound.stats.sums import Sums
 from leakbound.stats.verdicts import Verdict, judge, with_more_misses
 
-# On the safe side of the 0.12 between a CRF's misses in one of MEDDOCAN's clinical cases.
+# The default correlation of misses in a document. A CRF on MEDDOCAN gave 0.12, so this is cautious.
 CORRELATION = 0.2
-# One pilot in five is luckier than this.
+# The pessimistic scenario assumes that the pilot was at this quantile of good luck.
 _LUCKY_PILOT = 0.8
 
 
 class Assumed(msgspec.Struct, frozen=True):
     value: float
-    spans_per_document: float | None  # a mean, of Poisson counts; None for one trial each
+    spans_per_document: float | None  # the mean of a Poisson count; None for one trial a document
     correlation: float  # between the outcomes of two spans in one document
 
 
@@ -40,7 +40,7 @@ class Pilot(msgspec.Struct, frozen=True):
 
 
 class Scenario(msgspec.Struct, frozen=True):
-    value: float  # if this is the true figure
+    value: float  # the true value of the metric in this scenario
     documents_needed: int | None
 
 
@@ -56,7 +56,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="pla
     confidence: float
     pilot: Pilot | None = None
     assumed: Assumed | None = None
-    documents_needed: int | None  # in all; None if the figure misses the target or is too near it
+    documents_needed: int | None  # the total; None if the value misses the target or is too near it
     if_worse: Scenario | None
     notices: list[str] = []
 
@@ -72,13 +72,13 @@ def plan_from_pilot(
 ) -> Plan:
     scorer = scorer_for(gold, predictions, options)
     units = units_of(gold, options.cluster, options.weight)
-    cell = SliceChoice(scorer, where)
-    series = cell.series(shares_of(metric, options), units)
+    choice = SliceChoice(scorer, where)
+    series = choice.series(shares_of(metric, options), units)
     sums = {share: one.sums() for share, one in series.items()}
-    size, documents = len(next(iter(series.values())).m), int(cell.chosen.sum())
+    size, documents = len(next(iter(series.values())).m), int(choice.chosen.sum())
     projection = Projection(metric, sums, size, documents, options, power)
     figure, at_least = estimate_of(series, metric, options), metric not in LOWER_IS_BETTER
-    worse = {share: _less_lucky(one, at_least) for share, one in sums.items()}
+    worse = {share: _pessimistic_sums(one, at_least) for share, one in sums.items()}
     signature = signature_of(settings_of(scorer, units, options), scorer.labels.digest)
     notices = [*gold.notices, *predictions.notices, *unit_notices(gold, units)]
     if figure.value == float(at_least):
@@ -89,7 +89,7 @@ def plan_from_pilot(
     return msgspec.structs.replace(
         _plan(projection, replace(projection, sums=worse), target, signature),
         inputs={"gold": gold.provenance, "predictions": predictions.provenance},
-        where=cell.where,
+        where=choice.where,
         pilot=Pilot(documents, figure, judge(figure.low, figure.high, target, at_least=at_least)),
         notices=[*notices, *scorer_notices(scorer)],
     )
@@ -102,13 +102,12 @@ def plan_from_figures(
         mean = assumed.spans_per_document
         m, mm = np.array([1.0, 1.0] if mean is None else [mean, mean + mean**2])
         sums = Sums.expected(value, m, mm, assumed.correlation)
-        return Projection(
-            metric, dict.fromkeys(shares_of(metric, options), sums), 1, 1, options, power
-        )
+        by_share = dict.fromkeys(shares_of(metric, options), sums)
+        return Projection(metric, by_share, 1, 1, options, power)
 
     level = f"{100 * options.confidence:.10g}"
     signature = f"leakbound={__version__} interval={options.interval}:{level}"
-    # A quarter of the margin gone.
+    # The pessimistic scenario loses a quarter of the margin over the target.
     worse = projection(assumed.value + (target - assumed.value) / 4)
     found = _plan(projection(assumed.value), worse, target, signature)
     return msgspec.structs.replace(found, assumed=assumed)
@@ -139,7 +138,7 @@ def _scenario(projection: Projection, target: float) -> Scenario | None:
     return Scenario(value, projection.documents_needed(target, fewer=True) if meets else None)
 
 
-def _less_lucky(sums: Sums, at_least: bool) -> Sums:
+def _pessimistic_sums(sums: Sums, at_least: bool) -> Sums:
     if at_least:
         return with_more_misses(sums, _LUCKY_PILOT)
     return with_more_misses(sums.misses(), _LUCKY_PILOT).misses()

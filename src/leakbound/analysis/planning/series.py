@@ -1,4 +1,4 @@
-"""One metric of one label or slice, a sampling unit at a time."""
+"""Count one metric per sampling unit for one label or slice, as `plan` and `curve` need it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, number
 from leakbound.analysis.shared.measurement import count_page
-from leakbound.analysis.shared.projection import combined, shares_of
+from leakbound.analysis.shared.projection import metric_bounds, shares_of
 from leakbound.analysis.shared.selection import ABSENT, selection_of
 from leakbound.analysis.shared.slicing import BUILT_IN, Slicing
 from leakbound.analysis.shared.targets import checked_limits
@@ -26,17 +26,17 @@ from leakbound.stats.sums import Sums
 
 @dataclass(frozen=True)
 class Series:
-    """A share's counts for each unit."""
+    """The hits and totals of one share, for each sampling unit."""
 
     hits: Floats
     total: Floats
     k: Floats  # the hits, weighted
-    m: Floats
-    mw: Floats  # the total, weighted twice
+    m: Floats  # the total, weighted
+    mw: Floats  # the total, times the squared weight
 
     @classmethod
     def of(cls, hits: Floats, total: Floats, units: Units, chosen: Flags | None = None) -> "Series":
-        """From counts by document, for the units that have a chosen document."""
+        """Sum per-document counts by unit, for the units that have a chosen document."""
         chosen = np.ones(len(hits), bool) if chosen is None else chosen
         weight = np.ones(len(hits)) if units.weights is None else units.weights
         columns = (hits, total, hits * weight, total * weight, total * weight**2)
@@ -47,35 +47,35 @@ class Series:
         return Sums.of(self.k, self.m).at_effective_size(self.mw.sum())
 
     def running(self, order: Ints) -> Sums:
-        """The sums after each unit, taken in this order."""
+        """Return the cumulative sums after each unit, taken in this order."""
         k, m = self.k[order], self.m[order]
         sums = Sums(*(np.cumsum(term) for term in (k, m, k * k, k * m, m * m)))
         return sums.at_effective_size(np.cumsum(self.mw[order]))
 
 
 def estimate_of(series: Mapping[str, Series], metric: str, options: Options) -> Estimate:
-    """On all the units. The bootstrap needs more than sums, so `guarded` stands in for it."""
+    """Estimate the metric on all units. The bootstrap is replaced by the `guarded` interval."""
     interval = "guarded" if options.interval == "bootstrap" else options.interval
-    found = combined(
-        metric, options, lambda s: bounds(series[s].sums(), interval, options.confidence)
+    level = options.confidence
+    found = metric_bounds(
+        metric, options, lambda share: bounds(series[share].sums(), interval, level)
     )
     value, low, high = map(number, found)
     if metric not in series:
         return Estimate(value, low, high)
-    return Estimate(
-        value, low, high, int(series[metric].hits.sum()), int(series[metric].total.sum())
-    )
+    counts = series[metric]
+    return Estimate(value, low, high, int(counts.hits.sum()), int(counts.total.sum()))
 
 
 def unit_of_chosen(units: Units, chosen: Flags) -> Ints:
-    """For each chosen document, its unit's place among the units that have one."""
+    """Return, for each chosen document, its unit's index among the units that have one."""
     if units.of is None:
         return np.arange(chosen.sum())
     return np.unique(units.of[chosen], return_inverse=True)[1]
 
 
 class SliceChoice:
-    """The label or slice that `where` names, and its counts by document."""
+    """Finds the label or slice that `where` names, and counts it by document."""
 
     def __init__(self, scorer: Scorer, where: Mapping[str, str]) -> None:
         self._scorer = scorer
@@ -84,15 +84,15 @@ class SliceChoice:
             if field.removeprefix("meta.") not in known and field not in known:
                 raise InputError(unknown_name("--where field", field, known))
         self._slicing = slicing = Slicing(scorer.gold, list(where), scorer.rows)
-        label = _label(scorer, where["label"]) if "label" in where else None
+        label = _find_label(scorer, where["label"]) if "label" in where else None
         self.where = {name: label if name == "label" and label else where[name] for name in where}
-        part, kind = (_place(choices, where) for choices in (slicing.parts, slicing.kinds))
+        part, kind = (_index_of(choices, where) for choices in (slicing.parts, slicing.kinds))
         self._group = kind * slicing.width + (0 if label is None else 1 + scorer.rows.index(label))
         self._has_gold = label is None or label in scorer.gold_rows
         self.chosen: Flags = slicing.part == part
 
     def counts(self, shares: Sequence[str]) -> dict[str, tuple[Floats, Floats]]:
-        """Each share's hits and total, for every document of the gold."""
+        """Return each share's hits and total for every document of the gold."""
         gold = self._scorer.gold
         found = {share: (np.zeros(len(gold)), np.zeros(len(gold))) for share in shares}
         texts = gold.texts_by_block() if self._slicing.needs_text else ((),) * len(gold.blocks)
@@ -100,22 +100,21 @@ class SliceChoice:
             counts = count_page(page, self._scorer.score(page.block), self._slicing)
             for share in shares:
                 require_measured(share, counts.shares)
-            lines = np.flatnonzero(counts.group == self._group)
+            entries = np.flatnonzero(counts.group == self._group)
             for share in (one for one in shares if self._has_gold or one == "precision"):
                 (hits, total, base), (k, m) = counts.shares[share], found[share]
-                k[counts.document[lines]], m[counts.document[lines]] = hits[lines], total[lines]
+                documents = counts.document[entries]
+                k[documents], m[documents] = hits[entries], total[entries]
                 m[counts.documents] += 0 if base is None else base
         return found
 
     def series(self, shares: Sequence[str], units: Units) -> dict[str, Series]:
         counts = self.counts(shares).items()
-        return {
-            share: Series.of(hits, total, units, self.chosen) for share, (hits, total) in counts
-        }
+        return {share: Series.of(*pair, units, self.chosen) for share, pair in counts}
 
 
 def checked_where(where: Any, label: str | None) -> dict[str, str]:
-    """With the label as one more field."""
+    """Validate `--where` and `--label`, and return them as one dict of field to value."""
     if label is not None and not isinstance(label, str):
         raise InputError(Fault("label is not one name", "Run once for each."))
     chosen = selection_of(None, label, where)
@@ -131,7 +130,7 @@ def one_target(
     ceiling: Mapping[str, float] | None,
     options: Options,
 ) -> tuple[str, float | None]:
-    """The metric, and its limit if it has one."""
+    """Return the one metric that the arguments name, and its limit if it has one."""
     limits = checked_limits(floor, ceiling, options.beta)
     named = list(dict.fromkeys([*limits, *([] if metric is None else [metric])])) or ["recall"]
     shares_of(named[-1], options)
@@ -147,23 +146,23 @@ def refuse_by(options: Options) -> None:
         raise InputError(Fault("--by does not apply here", remedy))
 
 
-def _label(scorer: Scorer, name: str) -> str:
+def _find_label(scorer: Scorer, name: str) -> str:
     for row in scorer.rows:
         if scorer.labels.key(row) == scorer.labels.key(name):
             return row
     raise InputError(unknown_name("label", name, scorer.rows))
 
 
-def _named(value: str | None) -> str:
+def _value_name(value: str | None) -> str:
     return ABSENT if value is None else value
 
 
-def _place(choices: Sequence[Mapping[str, str | None]], where: Mapping[str, str]) -> int:
+def _index_of(choices: Sequence[Mapping[str, str | None]], where: Mapping[str, str]) -> int:
     for place, choice in enumerate(choices):
-        if all(where[field] == _named(value) for field, value in choice.items()):
+        if all(where[field] == _value_name(value) for field, value in choice.items()):
             return place
     for field in choices[0]:
-        values = sorted({_named(choice[field]) for choice in choices})
+        values = sorted({_value_name(choice[field]) for choice in choices})
         if where[field] not in values:
             raise InputError(unknown_name(f"{printable(field)} value", where[field], values))
     raise InputError(Fault("no document has all these values", "Leave one --where out."))

@@ -1,1 +1,1 @@
-"""Where are a detector's blind spots?"""
+"""The `probe` analysis: test a detector's robustness on perturbed copies of the documents."""

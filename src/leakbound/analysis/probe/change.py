@@ -1,4 +1,4 @@
-"""The paired change in a share of gold spans, between the original documents and their copies."""
+"""Measure the paired change in recall between the original documents and their perturbed copies."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,25 +21,25 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     difference: Estimate  # after - before, so a drop is negative
     gained: int
     lost: int  # hits before and misses after
-    documents: int  # that hold these spans
-    verdict: Verdict | None  # under `max_drop`
-    documents_needed: int | None  # such documents, in all, to settle an insufficient verdict
+    documents: int  # how many documents hold these spans
+    verdict: Verdict | None  # None without `max_drop`
+    documents_needed: int | None  # the total that would settle an insufficient verdict
 
 
 def size_rank(change: Change) -> tuple[float, float]:
-    """The largest drop first; of equal ones, the surest."""
+    """Return a sort key that puts the largest drop first, and of equal drops the most certain."""
     return change.difference.value or 0, change.difference.high or 0
 
 
-def decisive(changes: Iterable[Change]) -> Change:
-    """The largest drop among those with the worst verdict."""
+def worst_drop(changes: Iterable[Change]) -> Change:
+    """Return the largest drop among the changes with the worst verdict."""
     order = (*WORST_FIRST, None)
     return min(changes, key=lambda change: (order.index(change.verdict), size_rank(change)))
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """One entry for each gold span that a probe bears on."""
+    """For each gold span that a probe affects, whether it was a hit before and after."""
 
     document: Ints
     unit: Ints
@@ -74,9 +74,8 @@ class Pairs:
         return float(self._changes.p_values(alpha)[0]) if dropped else 1.0
 
     def _share(self, hits: Flags, confidence: float) -> Estimate:
-        return _estimate(
-            bounds(self._sums(hits), "guarded", confidence), int(hits.sum()), len(hits)
-        )
+        limits = bounds(self._sums(hits), "guarded", confidence)
+        return _estimate(limits, int(hits.sum()), len(hits))
 
     @cached_property
     def _changes(self) -> Changes:

@@ -1,4 +1,4 @@
-"""Where are a detector's blind spots? Change the documents in ways that should not matter."""
+"""Apply each probe's perturbation, measure the drop in recall, and build the `Probing` result."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from leakbound.analysis.probe.change import Change, Pairs, decisive, size_rank
+from leakbound.analysis.probe.change import Change, Pairs, size_rank, worst_drop
 from leakbound.analysis.probe.reach import reach
 from leakbound.analysis.probe.settings import POSITION, ProbeSettings
-from leakbound.analysis.probe.trials import Subject, Trials, sampled
+from leakbound.analysis.probe.trials import Original, Trials, sampled
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import measure
 from leakbound.analysis.shared.signature import Settings, settings_of, signature_of
 from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices
-from leakbound.analysis.shared.weights import RECORDED
+from leakbound.analysis.shared.weights import WEIGHT_FIELD
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import quoted
 from leakbound.fixtures.probes import TRANSFORMATIONS, Changed, transform
@@ -29,7 +29,7 @@ _BLIND = 0.1
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
     description: str
-    clear_drop: bool = False  # more than chance, allowing for the number of probes
+    clear_drop: bool = False  # the drop is significant, corrected for the number of probes
     overall: Change
     labels: dict[str, Change]  # worst first
 
@@ -41,12 +41,12 @@ class Step(msgspec.Struct, frozen=True):
 
 class Position(msgspec.Struct, frozen=True, kw_only=True):
     steps: list[Step]
-    blind_at: int | None  # the least filler from which on nearly nothing is found
+    blind_at: int | None  # from this length of filler on, almost nothing is found
     reach: int | None  # if it goes blind: the last character at which a value is still found
 
 
 class Probing(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="probe"):
-    """Aggregates only: no text, document id or file name."""
+    """The result of `probe`. It holds only aggregates: no text, document id or file name."""
 
     format_version: int = 1
     signature: str
@@ -66,17 +66,17 @@ class Probing(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="
 
 
 def probe(
-    gold: Corpus, trials: Trials, subjects: Sequence[Subject], units: Units, plan: ProbeSettings
+    gold: Corpus, trials: Trials, subjects: Sequence[Original], units: Units, plan: ProbeSettings
 ) -> Probing:
     prober = _Prober(trials, subjects, units, plan)
-    found = {name: prober.transformed(name) for name in plan.names() if name != POSITION}
+    found = {name: prober.run_transformation(name) for name in plan.names() if name != POSITION}
     position = None
     if POSITION in plan.names():
-        found[POSITION], position = prober.positioned(gold)
+        found[POSITION], position = prober.run_position(gold)
     findings = prober.with_clear_drops({name: one for name, one in found.items() if one})
     unchanged = [name for name in found if name not in findings]
     verdicts = [one.overall.verdict for one in findings.values() if one.overall.verdict]
-    # A probe that was asked for by name and measured nothing has not been passed.
+    # A probe that the user named cannot pass if it measured nothing.
     verdicts += ["insufficient" for name in unchanged if name in plan.probes]
     scorer = trials.scorer([subject.document for subject in subjects], prober.answers)
     [baseline] = measure(scorer, [()], prober.units, trials.options)
@@ -101,8 +101,8 @@ def probe(
 
 
 def _weight_notices(gold: Corpus) -> list[str]:
-    notice = f"Probes count every document alike; {quoted(RECORDED)} was not applied."
-    return [notice] if RECORDED in gold.meta.fields else []
+    notice = f"Probes count every document alike; {quoted(WEIGHT_FIELD)} was not applied."
+    return [notice] if WEIGHT_FIELD in gold.meta.fields else []
 
 
 def _worst_first(labels: dict[str, Change]) -> dict[str, Change]:
@@ -111,9 +111,9 @@ def _worst_first(labels: dict[str, Change]) -> dict[str, Change]:
 
 class _Prober:
     def __init__(
-        self, trials: Trials, subjects: Sequence[Subject], units: Units, plan: ProbeSettings
+        self, trials: Trials, subjects: Sequence[Original], units: Units, plan: ProbeSettings
     ) -> None:
-        self._trials, self._subjects, self._plan = trials, subjects, plan
+        self._trials, self._subjects, self._settings = trials, subjects, plan
         self._options = trials.options
         self._labels = trials.labels().gold
         numbers = np.array([subject.number for subject in subjects])
@@ -124,9 +124,10 @@ class _Prober:
         self.answers = trials.detect("unchanged", documents)
         self._hits = trials.hits(documents, self.answers)
         self._alpha = 1 - self._options.confidence
-        self._tests: list[tuple[str, float]] = []  # by probe; `position` has one for each length
+        self._tests: list[tuple[str, float]] = []  # (probe, p-value); `position` has one per length
 
-    def transformed(self, name: str) -> Finding | None:
+    def run_transformation(self, name: str) -> Finding | None:
+        """Run one transformation. Return None if it affects no gold span."""
         copies = {
             place: copy
             for place, (_, document, language) in enumerate(self._subjects)
@@ -135,12 +136,13 @@ class _Prober:
         }
         return self._finding(name, TRANSFORMATIONS[name].description, copies) if copies else None
 
-    def positioned(self, gold: Corpus) -> tuple[Finding, Position]:
+    def run_position(self, gold: Corpus) -> tuple[Finding, Position]:
+        """Run the position probe, which puts more and more filler before each document."""
         place_of = {subject.number: place for place, subject in enumerate(self._subjects)}
-        numbers = sampled(gold, list(place_of), self._plan.position_sample, self._options.seed)
+        numbers = sampled(gold, list(place_of), self._settings.position_sample, self._options.seed)
         chosen = {place_of[number]: self._subjects[place_of[number]] for number in numbers}
         steps = {}
-        for filler in self._plan.fillers():
+        for filler in self._settings.fillers():
             copies = {
                 place: Changed(after_filler(one, language, filler), [True] * len(one.spans))
                 for place, (_, one, language) in chosen.items()
@@ -152,9 +154,9 @@ class _Prober:
         if blind_at is not None:
             answers = [self.answers[place] for place in chosen]
             limit = reach(self._trials.detect, list(chosen.values()), answers, blind_at)
-        overall = decisive(step.overall for step in steps.values())
+        overall = worst_drop(step.overall for step in steps.values())
         finding = next(step for step in steps.values() if step.overall is overall)
-        labels = {n: decisive(step.labels[n] for step in steps.values()) for n in finding.labels}
+        labels = {n: worst_drop(step.labels[n] for step in steps.values()) for n in finding.labels}
         finding = replace(finding, labels=_worst_first(labels))
         return finding, Position(steps=changes, blind_at=blind_at, reach=limit)
 
@@ -166,7 +168,7 @@ class _Prober:
     def _finding(self, name: str, description: str, copies: dict[int, Changed]) -> Finding:
         pairs = self._pairs(name, copies)
         self._tests.append((name, pairs.p_of_drop(self._alpha)))
-        judged = (self._options.confidence, self._plan.max_drop)
+        judged = (self._options.confidence, self._settings.max_drop)
         labels = {
             self._labels[label]: pairs.where(pairs.label == label).change(*judged)
             for label in np.unique(pairs.label).tolist()
@@ -189,6 +191,7 @@ class _Prober:
 
 
 def _blind_at(steps: list[Step]) -> int | None:
+    """Return the shortest filler from which on the detector stays blind, if there is one."""
     blind_at = None
     for step in reversed(steps):
         before, after = step.change.before.hits or 0, step.change.after.hits or 0

@@ -1,4 +1,4 @@
-"""Which probes to run, on how much, and to what limit."""
+"""Declare and validate the settings of `probe`: which probes, sample sizes and the allowed drop."""
 
 import math
 from collections.abc import Mapping
@@ -14,15 +14,15 @@ POSITION = "position"
 PROBES = (*TRANSFORMATIONS, POSITION)
 METRICS = ("recall", "masked_recall")
 _GROUPS = {"names": tuple(name for name in PROBES if name.startswith("names-")), "all": PROBES}
-_FIRST_FILLER, _MOST_FILLER = 500, 1_000_000
+_FIRST_FILLER, _MAX_FILLER = 500, 1_000_000
 _POSITION_SAMPLE = 50
-# Over `max_drop`, the documents with which a detector that loses nothing can pass.
+# A detector that loses nothing needs about this many documents, divided by `max_drop`, to pass.
 _DOCUMENTS_TO_PASS = 10
 WITHOUT_EFFECT = ("by", "beta", "interval", "missing", "predictions_format", "redacted", "weight")
 
 
 class ProbeSettings(msgspec.Struct, frozen=True, kw_only=True):
-    probes: tuple[str, ...] = ("all",)  # or groups of them
+    probes: tuple[str, ...] = ("all",)  # names of probes, or of groups of probes
     metric: str = "recall"
     max_drop: float | None = None
     sample: int | None = None
@@ -34,15 +34,15 @@ class ProbeSettings(msgspec.Struct, frozen=True, kw_only=True):
         return [name for name in PROBES if name in asked]
 
     def recorded(self) -> dict[str, Any]:
-        """What can move a figure and is not at its default, for the signature."""
-        own, usual = msgspec.structs.asdict(self), msgspec.structs.asdict(ProbeSettings())
+        """Return, for the signature, the settings that affect a figure and are not the default."""
+        own, defaults = msgspec.structs.asdict(self), msgspec.structs.asdict(ProbeSettings())
         own |= {"probes": list(self.probes), "max_drop": None}
-        usual["probes"] = list(usual["probes"])
-        return {name: value for name, value in own.items() if value != usual[name]}
+        defaults["probes"] = list(defaults["probes"])
+        return {name: value for name, value in own.items() if value != defaults[name]}
 
     def fillers(self) -> list[int]:
-        """Doubling, up to the most that was asked for."""
-        steps = (_FIRST_FILLER << doublings for doublings in range(_MOST_FILLER.bit_length()))
+        """Return the lengths of filler to try, which double up to `max_filler`."""
+        steps = (_FIRST_FILLER << doublings for doublings in range(_MAX_FILLER.bit_length()))
         return [*(step for step in steps if step < self.max_filler), self.max_filler]
 
 
@@ -50,31 +50,31 @@ def plan_of(given: Mapping[str, Any], options: Options) -> ProbeSettings:
     values = {name: value for name, value in given.items() if value is not None}
     if "probes" in values:
         values["probes"] = names_in(values["probes"])
-    plan = typed(values, ProbeSettings)
-    _check(plan, options)
-    if plan.max_drop and "position_sample" not in values and POSITION in plan.names():
-        enough = math.ceil(_DOCUMENTS_TO_PASS / max(plan.max_drop, 1e-6))
-        return msgspec.structs.replace(plan, position_sample=max(_POSITION_SAMPLE, enough))
-    return plan
+    settings = typed(values, ProbeSettings)
+    _check(settings, options)
+    if settings.max_drop and "position_sample" not in values and POSITION in settings.names():
+        enough = math.ceil(_DOCUMENTS_TO_PASS / max(settings.max_drop, 1e-6))
+        return msgspec.structs.replace(settings, position_sample=max(_POSITION_SAMPLE, enough))
+    return settings
 
 
-def _check(plan: ProbeSettings, options: Options) -> None:
+def _check(settings: ProbeSettings, options: Options) -> None:
     faults = Faults()
-    for name in plan.probes:
+    for name in settings.probes:
         if name not in PROBES and name not in _GROUPS:
             faults.add(unknown_name("probe", name, [*_GROUPS, *PROBES]))
-    if plan.metric not in METRICS:
-        faults.add(unknown_name("metric for a probe", plan.metric, METRICS))
+    if settings.metric not in METRICS:
+        faults.add(unknown_name("metric for a probe", settings.metric, METRICS))
     for name in WITHOUT_EFFECT:
         if getattr(options, name) != getattr(Options(), name):
             faults.add(Fault(f"the option {name} does not apply to a probe", "Leave it out."))
-    drop, sample = plan.max_drop, plan.sample
+    drop, sample = settings.max_drop, settings.sample
     rules = {
-        "--probes must name at least one probe": bool(plan.probes),
+        "--probes must name at least one probe": bool(settings.probes),
         "--max-drop must be a share from 0 to 1, such as 0.05": drop is None or 0 <= drop <= 1,
         "--sample must be 1 or more": sample is None or sample >= 1,
-        "--position-sample must be 1 or more": plan.position_sample >= 1,
-        f"--max-filler must be from 1 to {_MOST_FILLER:,}": 1 <= plan.max_filler <= _MOST_FILLER,
+        "--position-sample must be 1 or more": settings.position_sample >= 1,
+        f"--max-filler must be from 1 to {_MAX_FILLER:,}": 1 <= settings.max_filler <= _MAX_FILLER,
     }
     for rule, kept in rules.items():
         if not kept:

@@ -1,4 +1,4 @@
-"""Running a detector on the gold's documents and on changed copies, span by span."""
+"""Choose the documents to probe, and score a detector's answers on them span by span."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -20,14 +20,14 @@ from leakbound.inputs.options import Options
 from leakbound.labels.resolution import LabelMap, resolve
 from leakbound.scoring.outcomes import Rules, Scorer
 
-# From the name of a step and its documents to the detector's answers, in order.
+# Takes a probe's name and its documents, and returns the detector's answers in the same order.
 Detect = Callable[[str, Sequence[Document]], Sequence[Document]]
 
 
-class Subject(NamedTuple):
-    """A gold document, with each span that counts once, in the order that the engine uses."""
+class Original(NamedTuple):
+    """A gold document to probe, with its spans deduplicated and in the scorer's order."""
 
-    number: int  # in the gold
+    number: int  # its index in the gold
     document: Document
     language: str
 
@@ -44,11 +44,11 @@ class Trials:
         )
 
     def labels(self) -> LabelMap:
-        """From the whole gold, so that a label means the same in every run."""
+        """Resolve labels against the whole gold, so that they mean the same in every probe."""
         return resolve(self._gold.label_counts(), self._predicted, self.options.labels)
 
-    def subjects(self, sample: int | None, language: str | None) -> list[Subject]:
-        """The documents that have a span to lose, or a seeded sample of them."""
+    def subjects(self, sample: int | None, language: str | None) -> list[Original]:
+        """Return the documents that have a gold span, or a seeded sample of them."""
         spans = dict(self._spans())
         if not spans:
             remedy = "A probe measures recall, so it needs labelled values."
@@ -58,7 +58,7 @@ class Trials:
             text, stated = self._gold.texts[number], self._gold.meta.of(number).get("language")
             own = guess_language(text, stated or language, LANGUAGES) or "en"
             document = Document(self._gold.ids[number], text, spans[number])
-            chosen.append(Subject(number, document, own))
+            chosen.append(Original(number, document, own))
         return chosen
 
     def scorer(self, documents: Sequence[Document], answers: Sequence[Document]) -> Scorer:
@@ -68,13 +68,13 @@ class Trials:
         return Scorer(corpus, predictions, self.labels(), self.rules)
 
     def hits(self, documents: Sequence[Document], answers: Sequence[Document]) -> list[Flags]:
-        """For each document, which of its spans the metric counts as hits."""
-        parts = [
+        """Flag, for each document, the spans that the metric counts as hits."""
+        by_block = [
             outcomes.matches.pieces > 0 if self._metric == "recall" else outcomes.masking.masked
             for outcomes in self.scorer(documents, answers)
         ]
         ends = np.cumsum([len(document.spans) for document in documents])
-        return np.split(np.concatenate(parts), ends[:-1])
+        return np.split(np.concatenate(by_block), ends[:-1])
 
     def _spans(self) -> Iterator[tuple[int, list[Span]]]:
         labels = self.labels()
@@ -88,13 +88,13 @@ class Trials:
                 for number, start, end, label in zip(*columns, strict=True)
                 if self.rules.only is None or names[label] in self.rules.only
             )
-            distinct = (next(twins) for _, twins in groupby(rows, identity))
+            distinct = (next(duplicates) for _, duplicates in groupby(rows, identity))
             for number, own in groupby(distinct, itemgetter(0)):
                 yield number, [Span(*row[1:]) for row in own]
 
 
 def sampled(gold: Corpus, numbers: list[int], most: int | None, seed: int) -> list[int]:
-    """Chosen by id, so that the order of the documents does not matter."""
+    """Sample at most `most` documents by id, so that their order in the file does not matter."""
     if most is None or len(numbers) <= most:
         return numbers
     return sorted(Random(seed).sample(sorted(numbers, key=gold.ids.__getitem__), most))

@@ -1,1 +1,1 @@
-"""The slicing, counting, intervals and targets that every analysis uses."""
+"""Code that the analyses share: slicing, counting, confidence intervals and targets."""

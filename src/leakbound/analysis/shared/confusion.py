@@ -1,4 +1,4 @@
-"""Which labels are taken for which. Each row adds up to its label's recall and precision."""
+"""Count the confusion matrix of gold labels against predicted labels."""
 
 from collections import Counter
 
@@ -25,53 +25,52 @@ class Confusion(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ConfusionCounter:
-    """Takes each block as it is counted."""
+    """Accumulates the confusion matrix, one block at a time."""
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._columns = [scorer.labels.row_of(name) for name in scorer.labels.compatible]
         self._margins = np.zeros((5, len(scorer.rows)), np.int64)
-        self._mistaken: Counter[int] = Counter()
+        self._wrong_labels: Counter[int] = Counter()
 
     def add(
-        self, outcomes: Outcomes, gold_kept: Flags | bool = True, found_kept: Flags | bool = True
+        self, outcomes: Outcomes, gold_kept: Flags | bool = True, pred_kept: Flags | bool = True
     ) -> None:
         gold, predicted, matches = outcomes.gold, outcomes.predicted, outcomes.matches
         scored, matched = (gold.row >= 0) & gold_kept, matches.pieces > 0
-        ours, theirs = partners(
+        gold_side, predicted_side = partners(
             self._scorer,
             outcomes,
             scored & ~matched,
-            (predicted.row >= 0) & found_kept & ~matches.correct,
+            (predicted.row >= 0) & pred_kept & ~matches.correct,
             lanes=self._scorer.rules.match != "overlap",
         )
-        row, found_row = gold.row[ours.span], predicted.row[theirs.span]
+        row, predicted_row = gold.row[gold_side.span], predicted.row[predicted_side.span]
         margins: list[Ints] = [
             gold.row[scored & matched],
-            row[ours.compatible],
-            row[ours.partner == NONE],
-            found_row[theirs.partner == NONE],
-            found_row[theirs.partner != NONE],
+            row[gold_side.compatible],
+            row[gold_side.partner == NONE],
+            predicted_row[predicted_side.partner == NONE],
+            predicted_row[predicted_side.partner != NONE],
         ]
         self._margins += [np.bincount(one, minlength=len(self._scorer.rows)) for one in margins]
-        other = (ours.partner != NONE) & ~ours.compatible
-        cell = row[other] * len(self._columns) + predicted.spans.label[ours.partner[other]]
+        wrong = (gold_side.partner != NONE) & ~gold_side.compatible
+        cell = row[wrong] * len(self._columns) + predicted.spans.label[gold_side.partner[wrong]]
         cells, counts = np.unique(cell, return_counts=True)
-        self._mistaken.update(dict(zip(cells.tolist(), counts.tolist(), strict=True)))
+        self._wrong_labels.update(dict(zip(cells.tolist(), counts.tolist(), strict=True)))
 
     def result(self) -> Confusion:
         rows, gold_rows = self._scorer.rows, self._scorer.gold_rows
+        keys = [gold_rows] * 3 + [rows] * 2
         matched, wrong_boundary, missed, spurious, misplaced = (
             dict(zip(names, counts, strict=False))
-            for names, counts in zip(
-                [gold_rows] * 3 + [rows] * 2, self._margins.tolist(), strict=True
-            )
+            for names, counts in zip(keys, self._margins.tolist(), strict=True)
         )
         cells = {label: {label: count} if count else {} for label, count in matched.items()}
-        for cell, count in sorted(self._mistaken.items()):
+        for cell, count in sorted(self._wrong_labels.items()):
             row, column = divmod(cell, len(self._columns))
-            taken_for, name = cells[rows[row]], self._columns[column]
-            taken_for[name] = taken_for.get(name, 0) + count
+            by_predicted_label, name = cells[rows[row]], self._columns[column]
+            by_predicted_label[name] = by_predicted_label.get(name, 0) + count
         return Confusion(
             cells=cells,
             wrong_boundary=wrong_boundary,

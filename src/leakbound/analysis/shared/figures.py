@@ -1,4 +1,4 @@
-"""A figure with its interval and counts, and the set of them that a row has."""
+"""The `Estimate` (a value with its interval and counts) and `Metrics` types, and macro averages."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,15 +11,15 @@ from leakbound.core.metrics import METRICS
 
 
 class Estimate(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`value`, `low` and `high` are None when nothing was there to measure."""
+    """A value and its interval. `value`, `low` and `high` are None if nothing was counted."""
 
     value: float | None
     low: float | None
     high: float | None
     hits: int | None = None  # F scores and macro averages have no counts
     total: int | None = None
-    spans: int | None = None  # of `false_alarm_rate`: the false spans
-    labels: int | None = None  # of a macro average: the labels in it
+    spans: int | None = None  # only for `false_alarm_rate`: the number of false spans
+    labels: int | None = None  # only for a macro average: the number of labels averaged
 
 
 class Metrics(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -50,15 +50,13 @@ def number(value: Any) -> float | None:
 
 
 def macro_average(rows: Sequence[Metrics], metrics: Sequence[str]) -> Metrics:
-    """Each metric's mean over the rows that have it, between the means of their bounds."""
+    """Average each metric's value and bounds over the rows in which it is measured."""
 
     def mean(metric: str) -> Estimate:
         found = [row[metric] for row in rows if row[metric].value is not None]
         if not found:
             return Estimate(None, None, None, labels=0)
-        value, low, high = (
-            fmean(getattr(one, n) for one in found) for n in ("value", "low", "high")
-        )
+        value, low, high = (fmean(getattr(e, n) for e in found) for n in ("value", "low", "high"))
         return Estimate(value, low, high, labels=len(found))
 
     return Metrics(**{metric: mean(metric) for metric in metrics})

@@ -1,4 +1,4 @@
-"""Every metric, with its interval, for every cell of a slicing."""
+"""Compute every metric and its confidence interval for each slice and label."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -8,7 +8,7 @@ import numpy as np
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
 from leakbound.analysis.shared.projection import Projection, shares_of
 from leakbound.analysis.shared.slicing import Slicing
-from leakbound.analysis.shared.tally import Tally, add_to_all, pages
+from leakbound.analysis.shared.tally import Tally, add_block_counts, pages
 from leakbound.analysis.shared.units import Units
 from leakbound.core.metrics import OPTIONAL_SHARES, SHARES
 from leakbound.inputs.options import Options
@@ -18,14 +18,16 @@ from leakbound.scoring.traits import Page
 from leakbound.stats.intervals import Bounds, bootstrap_bounds, bounds, f_bounds
 from leakbound.stats.sums import Sums
 
+Watch = Callable[[Outcomes, Counts], None]
+
 
 class Measurement:
-    """Cells are numbered as in `Slicing`; cell 0 of an uncut corpus is its overall figures."""
+    """The metrics of one slicing. Cells are numbered as in `Slicing`; unsliced, 0 is overall."""
 
     def __init__(self, tally: Tally, gold_rows: int, options: Options) -> None:
         self.tally, self.slicing, self._options = tally, tally.slicing, options
         self.betas = {"f1": 1.0} | ({"f_beta": options.beta} if options.beta else {})
-        # The row of a predicted label alone has precision only.
+        # A label that occurs only in the predictions has a precision and no other metric.
         has_gold = (np.arange(self.slicing.cells) % self.slicing.width <= gold_rows).astype(float)
 
         def of_rows(sums: dict[str, Sums]) -> dict[str, Sums]:
@@ -38,7 +40,7 @@ class Measurement:
         self._false_spans = tally.false_spans * has_gold
 
     def in_every_row(self) -> "Measurement":
-        """With what predictions over-mask also in the rows that have no gold label."""
+        """Return a copy that also measures over-masking for labels that the gold does not have."""
         return Measurement(self.tally, len(self.slicing.rows), self._options)
 
     @cached_property
@@ -59,13 +61,13 @@ class Measurement:
         return Metrics(**{metric: self.estimate(metric, cell) for metric in self.bounds})
 
     def rows(self, cell: int) -> dict[str, Metrics]:
-        """By label, for the slice of this cell; for a label's own cell, that label alone."""
+        """Return the metrics of each label in this cell's slice, or of the cell's own label."""
         if label := self.slicing.row(cell):
             return {label: self.metrics(cell)}
         return {row: self.metrics(at) for at, row in enumerate(self.slicing.rows, cell + 1)}
 
     def documents_needed(self, metric: str, cell: int, target: float) -> int | None:
-        """How many documents like the cell's, in all, are likely to settle the target."""
+        """Estimate the total number of documents like the cell's that would settle the target."""
         sums = {share: self.sums[share][cell] for share in shares_of(metric, self._options)}
         sizes = self.tally.sample_units(cell), self.tally.sample_size(cell)
         return Projection(metric, sums, *sizes, self._options).documents_needed(target)
@@ -83,17 +85,17 @@ class Measurement:
 
 def measure(
     scorer: Scorer,
-    crossings: Sequence[Sequence[str]],
+    field_lists: Sequence[Sequence[str]],
     units: Units,
     options: Options,
-    watch: Callable[[Outcomes, Counts], None] | None = None,
+    watch: Watch | None = None,
 ) -> list[Measurement]:
-    """One measurement for each list of fields, in one pass. `watch` sees the uncut counts."""
+    """Measure each list of fields in one pass. `watch` is given each block's unsliced counts."""
     keep = options.interval == "bootstrap"
-    slicings = (Slicing(scorer.gold, fields, scorer.rows) for fields in crossings)
+    slicings = (Slicing(scorer.gold, fields, scorer.rows) for fields in field_lists)
     tallies = [Tally(slicing, units, keep=keep) for slicing in slicings]
     for page in pages(scorer.gold, tallies):
-        add_to_all(tallies, partial(_count, page, scorer.score(page.block), watch))
+        add_block_counts(tallies, partial(_count, page, scorer.score(page.block), watch))
     return [Measurement(tally, len(scorer.gold_rows), options) for tally in tallies]
 
 
@@ -101,12 +103,7 @@ def count_page(page: Page, outcomes: Outcomes, slicing: Slicing) -> Counts:
     return count(outcomes, slicing.width, slicing.kinds_of(page, outcomes))
 
 
-def _count(
-    page: Page,
-    outcomes: Outcomes,
-    watch: Callable[[Outcomes, Counts], None] | None,
-    slicing: Slicing,
-) -> Counts:
+def _count(page: Page, outcomes: Outcomes, watch: Watch | None, slicing: Slicing) -> Counts:
     counts = count_page(page, outcomes, slicing)
     if watch and not slicing.traits:
         watch(outcomes, counts)

@@ -1,4 +1,4 @@
-"""Which errors were asked for: by kind, label and slice."""
+"""Parse and apply the `--kind`, `--label` and `--where` filters on errors."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ ABSENT = "(none)"
 class Selection(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: list[str] | None = None
     label: list[str] | None = None
-    where: dict[str, str | None] = {}  # as a slice's; None for documents without the field
+    where: dict[str, str | None] = {}  # field to value; None selects documents without the field
 
 
 def selection_of(kind: Any, label: Any, where: Any) -> Selection:
@@ -32,7 +32,7 @@ def selection_of(kind: Any, label: Any, where: Any) -> Selection:
         raise InputError(Fault("where gives a field several values", "Ask for one at a time."))
     values = {str(field): as_text(where, field) for field in where or {}}
     values = {field: None if value == ABSENT else value for field, value in values.items()}
-    kinds, labels = _names("kind", kind), _names("label", label)
+    kinds, labels = _sorted_names("kind", kind), _sorted_names("label", label)
     if "label" in values and labels is None:
         labels = [values.pop("label") or ABSENT]
     elif "label" in values:
@@ -44,7 +44,7 @@ def selection_of(kind: Any, label: Any, where: Any) -> Selection:
     return Selection(kind=kinds, label=labels, where=values)
 
 
-def _names(option: str, given: Any) -> list[str] | None:
+def _sorted_names(option: str, given: Any) -> list[str] | None:
     if given is None:
         return None
     names = names_in(given)
@@ -54,7 +54,7 @@ def _names(option: str, given: Any) -> list[str] | None:
 
 
 class Selector:
-    """The spans of a selection are those that its row and slice count in an evaluation."""
+    """Selects the same spans that an evaluation counts for the chosen labels and slice."""
 
     def __init__(self, scorer: Scorer, selection: Selection) -> None:
         self.kinds = [KINDS.index(name) for name in selection.kind or KINDS]
@@ -66,25 +66,24 @@ class Selector:
                 names = sorted(name or ABSENT for name in known)
                 raise InputError(unknown_name(f"value of {quoted(field)},", value or ABSENT, names))
         self._parts, self._kinds = (
-            np.array([one.items() <= selection.where.items() for one in some])
-            for some in (slicing.parts, slicing.kinds)
+            np.array([one.items() <= selection.where.items() for one in choices])
+            for choices in (slicing.parts, slicing.kinds)
         )
 
-    def in_slice(self, page: Page, side: Side) -> Flags:
-        """And in the chosen labels' rows."""
-        part, kind = (
-            self._slicing.part[side.spans.document],
-            self._slicing.kind_of(page, side.placed),
-        )
+    def is_selected(self, page: Page, side: Side) -> Flags:
+        """Flag the spans that are in the chosen slice and have one of the chosen labels."""
+        part = self._slicing.part[side.spans.document]
+        kind = self._slicing.kind_of(page, side.placed)
         inside: Flags = self._parts[part] & self._kinds[kind]
         return inside if self._rows is None else inside & np.isin(side.row, self._rows)
 
     def counted(self, side: Side) -> Flags | bool:
-        """A label's row counts all its spans; overall, some stand for their duplicates."""
+        """Flag the spans that count: all for a label, but only one of each duplicate overall."""
         return side.counted if self._rows is None else True
 
 
 def _rows(scorer: Scorer, names: Sequence[str]) -> list[int]:
+    """Return the rows of the labels that the user's names refer to."""
     labels, rows = scorer.labels, list[int]()
     for name in names:
         same = (one for one in labels.compatible if labels.key(one) == labels.key(name))

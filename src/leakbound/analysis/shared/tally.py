@@ -1,4 +1,4 @@
-"""Adding the per-document counts up into the sums of each cell, a sampling unit at a time."""
+"""Add per-document counts up by sampling unit, into the sums that the intervals need."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from leakbound.stats.sums import Sums
 
 
 class UnitCounts:
-    """Counts with a line for each piece and group. A piece is a unit's documents in one part."""
+    """Counts with an entry for each piece and group. A piece is a unit's documents in one part."""
 
     def __init__(self, counts: Counts, slicing: Slicing, units: Units) -> None:
         self._slicing = slicing
@@ -24,7 +24,7 @@ class UnitCounts:
         self.piece, self.group = counts.document - counts.documents.start, counts.group
         self.shares = counts.shares
         if units.of is not None:
-            self._gather(units.of[counts.documents])
+            self._merge_by_unit(units.of[counts.documents])
         self.cell = self.piece_part[self.piece] * slicing.groups + self.group
 
     def sums(self, name: str) -> Sums:
@@ -32,60 +32,62 @@ class UnitCounts:
         slicing = self._slicing
         if base is None:
             return Sums.by_cell(hits, total, self.cell, slicing.cells)
-        # Every piece adds its base to each cell of its part; a line then corrects its own.
+        # Every piece adds its base to each cell of its part, unless its entry already has it.
         own = base[self.piece]
-        lines = Sums.by_cell(hits, own + total, self.cell, slicing.cells)
+        entries = Sums.by_cell(hits, own + total, self.cell, slicing.cells)
         m, mm = (
             np.repeat(add_up(self.piece_part, base**power, len(slicing.parts)), slicing.groups)
             - add_up(self.cell, own**power, slicing.cells)
             for power in (1, 2)
         )
-        return Sums(lines.k, lines.m + m, lines.kk, lines.km, lines.mm + mm)
+        return Sums(entries.k, entries.m + m, entries.kk, entries.km, entries.mm + mm)
 
     def per_unit(self, name: str, cell: int) -> tuple[Floats, Floats]:
-        """The hits and total of every unit in the cell's part."""
+        """Return the hits and the total of every sampling unit in the cell's part."""
         hits, total, base = self.shares[name]
-        pieces, lines = self._pieces(cell // self._slicing.groups), self.lines(cell)
-        place = np.searchsorted(pieces, self.piece[lines])
-        k, m = (add_up(place, column[lines], len(pieces)) for column in (hits, total))
+        pieces, entries = self._pieces(cell // self._slicing.groups), self.entries(cell)
+        place = np.searchsorted(pieces, self.piece[entries])
+        k, m = (add_up(place, column[entries], len(pieces)) for column in (hits, total))
         return k, m if base is None else m + base[pieces]
 
     @cached_property
     def _pieces(self) -> Callable[[int], Ints]:
-        return _finder(self.piece_part)
+        return _index_by_key(self.piece_part)
 
     @cached_property
-    def lines(self) -> Callable[[int], Ints]:
-        """A cell's lines."""
-        return _finder(self.cell)
+    def entries(self) -> Callable[[int], Ints]:
+        """A function that returns the indices of a cell's entries."""
+        return _index_by_key(self.cell)
 
-    def _gather(self, unit: Ints) -> None:
+    def _merge_by_unit(self, unit: Ints) -> None:
         parts, groups = len(self._slicing.parts), self._slicing.groups
         pieces, piece_of = np.unique(unit * parts + self.piece_part, return_inverse=True)
-        lines, line_of = compact(piece_of[self.piece] * groups + self.group, len(pieces) * groups)
-        self.piece_part, self.piece, self.group = pieces % parts, lines // groups, lines % groups
+        keys = piece_of[self.piece] * groups + self.group
+        entries, entry_of = compact(keys, len(pieces) * groups)
+        self.piece_part, (self.piece, self.group) = pieces % parts, np.divmod(entries, groups)
         self.shares = {
             name: Share(
-                add_up(line_of, hits, len(lines)),
-                add_up(line_of, total, len(lines)),
+                add_up(entry_of, hits, len(entries)),
+                add_up(entry_of, total, len(entries)),
                 None if base is None else add_up(piece_of, base, len(pieces)),
             )
             for name, (hits, total, base) in self.shares.items()
         }
 
 
-def _finder(keys: Ints) -> Callable[[int], Ints]:
+def _index_by_key(keys: Ints) -> Callable[[int], Ints]:
+    """Return a function that gives the indices at which a key occurs."""
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
     return lambda key: order[slice(*np.searchsorted(ordered, [key, key + 1]))]
 
 
 class Tally:
-    """Takes runs of documents in order. It keeps them only if clusters or resampling need that."""
+    """Sums the counts of blocks in order, and keeps them only for clusters or the bootstrap."""
 
     def __init__(self, slicing: Slicing, units: Units, *, keep: bool = False) -> None:
         self.slicing, self.units = slicing, units
-        self.documents = np.zeros(slicing.cells, np.int64)  # those with a span in the cell
+        self.documents = np.zeros(slicing.cells, np.int64)  # how many have a span in each cell
         self.false_spans = np.zeros(slicing.cells)
         self._kept: list[Counts] | None = [] if keep or units.of is not None else None
         self._sums: dict[str, Sums] = {}
@@ -118,19 +120,19 @@ class Tally:
 
     @property
     def counted(self) -> dict[str, Sums]:
-        """`k` and `m` as whole numbers, which those of `sums` are not if there are weights."""
+        """The unweighted sums, whose `k` and `m` are whole numbers."""
         return self.sums if self._weighted is None else self._weighted.plain.sums
 
     def sample_size(self, cell: int) -> int:
-        """The documents of the cell's part, whether or not they have a span in the cell."""
+        """Return the number of documents in the cell's part, with or without a span in the cell."""
         return int(self._part_sizes[cell // self.slicing.groups])
 
     def sample_units(self, cell: int) -> int:
-        """The same in sampling units."""
+        """Return the number of sampling units in the cell's part."""
         return int(self._part_units[cell // self.slicing.groups])
 
     def slices(self) -> Iterator[tuple[int, int]]:
-        """The cell of each slice that is not empty, and its number of documents."""
+        """Yield (cell, number of documents) for each slice that is not empty."""
         slicing = self.slicing
         by_label = "label" in slicing.fields
         for cell in range(0, slicing.cells, 1 if by_label else slicing.width):
@@ -157,37 +159,36 @@ class Tally:
 
 
 class _Weighted:
-    """What weighted sums need beside them: the plain counts, and the totals weighted twice."""
+    """Keeps what weighted sums also need: the plain counts, and totals with squared weights."""
 
     def __init__(self, slicing: Slicing, weights: Floats) -> None:
         documents = Units(None, None, len(weights))
-        self.plain, self._twice = Tally(slicing, documents), Tally(slicing, documents)
+        self.plain, self._squared = Tally(slicing, documents), Tally(slicing, documents)
         self._weights = weights
 
     def add(self, counts: Counts) -> Counts:
         weighted = counts.weighted(self._weights)
         self.plain.add(counts)
-        self._twice.add(weighted.weighted(self._weights))
+        self._squared.add(weighted.weighted(self._weights))
         return weighted
 
     def finish(self, name: str, sums: Sums) -> Sums:
-        # Rounding must not turn a total of nothing, or a flawless share, into almost that.
+        # Floating-point error must not move a total off 0, or a perfect share off 1.
         plain = self.plain.sums[name]
-        exact = replace(sums, k=np.where(plain.k == plain.m, sums.m, sums.k)).times(
-            np.sign(plain.m)
-        )
-        return exact.at_effective_size(self._twice.sums[name].m)
+        hits = np.where(plain.k == plain.m, sums.m, sums.k)
+        exact = replace(sums, k=hits).times(np.sign(plain.m))
+        return exact.at_effective_size(self._squared.sums[name].m)
 
 
 def pages(gold: Corpus, tallies: Sequence[Tally]) -> Iterator[Page]:
-    """Each block, with its text only if some slicing has to look at it."""
+    """Yield a page for each block. Its texts are loaded only if a slicing needs them."""
     if any(tally.slicing.needs_text for tally in tallies):
         return map(Page, gold.blocks, gold.texts_by_block())
     return (Page(block, ()) for block in gold.blocks)
 
 
-def add_to_all(tallies: Sequence[Tally], count: Callable[[Slicing], Counts]) -> None:
-    """Count a block once for all the slicings that cut spans in the same way."""
+def add_block_counts(tallies: Sequence[Tally], count: Callable[[Slicing], Counts]) -> None:
+    """Add a block to every tally, counting it once for all slicings with the same traits."""
     counted: dict[tuple[str, ...], Counts] = {}
     for tally in tallies:
         traits = tuple(tally.slicing.traits)

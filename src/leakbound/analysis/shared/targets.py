@@ -1,4 +1,4 @@
-"""Floors and ceilings, judged by the interval."""
+"""Check `--floor` and `--ceiling` targets, and judge them by the confidence interval."""
 
 from collections.abc import Mapping
 
@@ -12,11 +12,11 @@ from leakbound.stats.verdicts import Verdict, judge
 
 class Judgement(msgspec.Struct, frozen=True):
     verdict: Verdict
-    documents_needed: int | None  # in all, to settle an insufficient verdict; None if none will
+    documents_needed: int | None  # the total that would settle "insufficient"; None if none would
 
 
 class Target(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A floor or ceiling on the overall figure, with what each label alone would get."""
+    """A floor or ceiling on the overall figure, with the verdict that each label would get."""
 
     metric: str
     at_least: float | None = None
@@ -29,14 +29,14 @@ class Target(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 def checked_limits(
     floor: Mapping[str, float] | None, ceiling: Mapping[str, float] | None, beta: float | None
 ) -> dict[str, float]:
-    """By metric. Which way a limit points follows from its metric."""
+    """Validate the floors and ceilings, and return each metric's limit."""
     faults, limits = Faults(), {}
     for option, given in (("floor", floor), ("ceiling", ceiling)):
         if not isinstance(given or {}, Mapping):
             faults.add(Fault(f"{option} is not a dict", 'Write it as {"recall": 0.9}.'))
             continue
         for metric, limit in (given or {}).items():
-            if fault := _fault(option, metric, limit, beta):
+            if fault := _limit_fault(option, metric, limit, beta):
                 faults.add(fault)
             limits[metric] = limit
     faults.raise_any()
@@ -46,8 +46,8 @@ def checked_limits(
 def judge_cell(measured: Measurement, metric: str, cell: int, limit: float) -> Judgement:
     figure = measured.estimate(metric, cell)
     verdict = judge(figure.low, figure.high, limit, at_least=metric not in LOWER_IS_BETTER)
-    open_question = verdict == "insufficient" and figure.value is not None
-    needed = measured.documents_needed(metric, cell, limit) if open_question else None
+    undecided = verdict == "insufficient" and figure.value is not None
+    needed = measured.documents_needed(metric, cell, limit) if undecided else None
     return Judgement(verdict, needed)
 
 
@@ -66,13 +66,13 @@ def judge_target(measured: Measurement, metric: str, limit: float, gold_rows: in
     )
 
 
-def _fault(option: str, metric: str, limit: object, beta: float | None) -> Fault | None:
+def _limit_fault(option: str, metric: str, limit: object, beta: float | None) -> Fault | None:
     if metric not in METRICS:
         return unknown_name("metric", metric, METRICS)
-    right = "ceiling" if metric in LOWER_IS_BETTER else "floor"
-    if option != right:
-        better = "less" if right == "ceiling" else "more"
-        return Fault(f"{better} {metric} is better, so it takes no {option}", f"Use --{right}.")
+    expected = "ceiling" if metric in LOWER_IS_BETTER else "floor"
+    if option != expected:
+        better = "less" if expected == "ceiling" else "more"
+        return Fault(f"{better} {metric} is better, so it takes no {option}", f"Use --{expected}.")
     if not is_within(limit, 0, 1):
         return Fault(f"the {option} for {metric} is not from 0 to 1", "Write 90% as 0.9.")
     if metric == "f_beta" and beta is None:

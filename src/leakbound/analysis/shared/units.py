@@ -1,12 +1,12 @@
-"""The sampling unit: the document, unless several fail together."""
+"""Choose the sampling unit of the intervals: the document, or a cluster such as a template."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from leakbound.analysis.shared.text_hashes import letters_of
-from leakbound.analysis.shared.weights import effective_documents, weights_of
+from leakbound.analysis.shared.text_hashes import block_lines
+from leakbound.analysis.shared.weights import effective_documents, sampling_weights
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, InputError, unknown_name
@@ -20,14 +20,14 @@ _TEMPLATE_LIKE = re.compile(
 
 class Units(NamedTuple):
     field: str | None
-    of: Ints | None  # by document; None when each is its own unit
+    of: Ints | None  # each document's unit; None when every document is its own unit
     number: int
     weight: str | None = None  # the field that `weights` come from
-    weights: Floats | None = None  # by document; None when all weigh the same
+    weights: Floats | None = None  # each document's weight; None when all are equal
 
 
 def units_of(gold: Corpus, cluster: str | None, weight: str | None = None) -> Units:
-    field, weights = weights_of(gold, weight)
+    field, weights = sampling_weights(gold, weight)
     return _clusters(gold, cluster)._replace(weight=field, weights=weights)
 
 
@@ -35,7 +35,7 @@ def _clusters(gold: Corpus, cluster: str | None) -> Units:
     if cluster is None:
         return _by_template(gold)
     if cluster == "template" and cluster not in gold.meta.fields:
-        hashes = np.concatenate([letters.templates() for letters in letters_of(gold)])
+        hashes = np.concatenate([line.templates() for line in block_lines(gold)])
         distinct, of = np.unique(hashes, return_inverse=True)
         return Units(cluster, of, len(distinct))
     if cluster not in gold.meta.fields:
@@ -43,17 +43,17 @@ def _clusters(gold: Corpus, cluster: str | None) -> Units:
         raise InputError(unknown_name("--cluster field", cluster, known, gold.name))
     codes, values = gold.meta.column(cluster)
     if values[-1] is None:
-        lacking = np.flatnonzero(codes == len(values) - 1)
+        missing = np.flatnonzero(codes == len(values) - 1)
         cause = (
-            f"{quoted(cluster)} is missing from the meta of {counted(len(lacking), 'document')}, "
-            f"first of {quoted(gold.ids[lacking[0]])}"
+            f"{quoted(cluster)} is missing from the meta of {counted(len(missing), 'document')}, "
+            f"first of {quoted(gold.ids[missing[0]])}"
         )
         raise InputError(Fault(cause, "Give every document a cluster.", gold.name))
     return Units(cluster, codes, len(values))
 
 
 def is_synthetic(gold: Corpus) -> bool:
-    return bool(_where(gold, "synthetic", "true").any())
+    return bool(_has_meta_value(gold, "synthetic", "true").any())
 
 
 def unit_notices(gold: Corpus, units: Units) -> list[str]:
@@ -90,17 +90,17 @@ def unit_notices(gold: Corpus, units: Units) -> list[str]:
 
 
 def _by_template(gold: Corpus) -> Units:
-    """Repeating a template must not narrow an interval."""
-    generated = _where(gold, "generator", _GENERATOR)
+    """Cluster generated documents by template, so that repeats do not narrow an interval."""
+    generated = _has_meta_value(gold, "generator", _GENERATOR)
     if not generated.any() or "template" not in gold.meta.fields:
         return Units(None, None, len(gold))
     codes, values = gold.meta.column("template")
-    alone = len(values) + np.arange(len(gold))
-    distinct, of = np.unique(np.where(generated, codes, alone), return_inverse=True)
+    own_unit = len(values) + np.arange(len(gold))
+    distinct, of = np.unique(np.where(generated, codes, own_unit), return_inverse=True)
     return Units("template", of, len(distinct))
 
 
-def _where(gold: Corpus, field: str, value: str) -> Flags:
+def _has_meta_value(gold: Corpus, field: str, value: str) -> Flags:
     if field not in gold.meta.fields:
         return np.zeros(len(gold), bool)
     codes, values = gold.meta.column(field)

@@ -1,4 +1,4 @@
-"""How many documents of the population each document of the gold stands for."""
+"""Read and check the documents' sampling weights from their metadata."""
 
 import math
 
@@ -9,19 +9,19 @@ from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.wording import counted, quoted
 
-RECORDED = "sample_weight"
-_WIDEST_RATIO = 1e12
+WEIGHT_FIELD = "sample_weight"
+_MAX_RATIO = 1e12
 
 
-def weights_of(gold: Corpus, field: str | None) -> tuple[str | None, Floats | None]:
-    """The field and its weights, scaled to a mean of 1; no weights if they are all the same."""
-    if field == "none" or (field is None and RECORDED not in gold.meta.fields):
+def sampling_weights(gold: Corpus, field: str | None) -> tuple[str | None, Floats | None]:
+    """Return the weight field and its weights scaled to a mean of 1, or Nones if all are equal."""
+    if field == "none" or (field is None and WEIGHT_FIELD not in gold.meta.fields):
         return None, None
-    field = field or RECORDED
+    field = field or WEIGHT_FIELD
     if field not in gold.meta.fields:
         raise InputError(unknown_name("--weight field", field, gold.meta.fields, gold.name))
     codes, values = gold.meta.column(field)
-    weights = np.array([_positive(value) for value in values])[codes]
+    weights = np.array([_positive_or_nan(value) for value in values])[codes]
     if len(bad := np.flatnonzero(np.isnan(weights))):
         cause = (
             f"{quoted(field)} is missing or not a number above 0 in the meta of "
@@ -30,18 +30,18 @@ def weights_of(gold: Corpus, field: str | None) -> tuple[str | None, Floats | No
         remedy = "Give every document a weight, or ignore them all with --weight none."
         raise InputError(Fault(cause, remedy, gold.name))
     weights /= weights.max()
-    if weights.min() < 1 / _WIDEST_RATIO:
-        cause = f"the values of {quoted(field)} differ by a factor of over {_WIDEST_RATIO:.0e}"
+    if weights.min() < 1 / _MAX_RATIO:
+        cause = f"the values of {quoted(field)} differ by a factor of over {_MAX_RATIO:.0e}"
         raise InputError(Fault(cause, "Check that they are sampling weights.", gold.name))
     return (None, None) if weights.min() == 1 else (field, weights / weights.mean())
 
 
 def effective_documents(weights: Floats) -> float:
-    """Kish's: how many equally weighted documents say as much as these."""
+    """Return Kish's effective sample size for these weights."""
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def _positive(text: str | None) -> float:
+def _positive_or_nan(text: str | None) -> float:
     try:
         value = float(text or "")
     except ValueError:

@@ -1,1 +1,1 @@
-"""Which threshold should be used, and what does it cost?"""
+"""The `threshold` analysis: choose a score threshold, and estimate what its errors cost."""

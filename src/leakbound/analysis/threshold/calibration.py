@@ -1,4 +1,4 @@
-"""Are the scores probabilities? Precision in each tenth of the scale, against the score there."""
+"""Measure score calibration: compare precision with the mean score in ten bins."""
 
 import numpy as np
 
@@ -14,21 +14,21 @@ _TOLERANCE = 0.05
 
 
 def calibration_of(curves: Curves) -> Calibration | None:
-    """None where there are no scores, or they are not on a scale from 0 to 1."""
+    """Return the calibration, or None if there are no scores or they lie outside 0 to 1."""
     found = curves.survival.predictions.of(None)
     found = found[found.score < np.inf]
     if not len(found.score) or found.score.min() < 0 or found.score.max() > 1:
         return None
     band = np.searchsorted(_EDGES[1:-1], found.score, "right")
     keys = curves.unit_of(found.document).astype(np.int64) * _BANDS + band
-    lines, line = compact(keys, curves.units.number * _BANDS)
+    entries, entry = compact(keys, curves.units.number * _BANDS)
     used = np.flatnonzero(np.bincount(band))
     weights = curves.weights[found.document]
 
     def sums_with(power: int) -> Sums:
         own = weights**power
-        hits, totals = (add_up(line, one, len(lines)) for one in (found.hits * own, own))
-        return Sums.by_cell(hits, totals, lines % _BANDS, _BANDS)[used]
+        hits, totals = (add_up(entry, one, len(entries)) for one in (found.hits * own, own))
+        return Sums.by_cell(hits, totals, entries % _BANDS, _BANDS)[used]
 
     sums, sizes = curves.weighted(sums_with), add_up(band, weights, _BANDS)[used]
     scores = add_up(band, found.score * weights, _BANDS)[used] / sizes
@@ -42,7 +42,7 @@ def calibration_of(curves: Curves) -> Calibration | None:
 
 
 def _verdict(curves: Curves, sums: Sums, scores: Floats, sizes: Floats) -> CalibrationVerdict:
-    # Any one band can condemn the scores, so the bands share the chance of being wrong.
+    # One band is enough to fail, so the confidence level has a Bonferroni correction.
     confidence = 1 - (1 - curves.options.confidence) / len(scores)
     _, low, high = bounds(sums, curves.options.interval, confidence)
     over, under = (high < scores - _TOLERANCE).any(), (low > scores + _TOLERANCE).any()

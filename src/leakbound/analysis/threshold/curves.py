@@ -1,4 +1,4 @@
-"""Each metric as a function of the threshold, overall or in a label's row."""
+"""Compute each metric as a function of the score threshold, overall or for one label."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,14 +15,14 @@ from leakbound.stats.intervals import Bounds, bounds, f_bounds
 from leakbound.stats.steps import Steps
 from leakbound.stats.sums import Sums
 
-# These can only fall as the threshold rises, which the certificate rests on.
+# These metrics can only fall as the threshold rises, so a threshold can be certified for them.
 FALLING = ("recall", "masked_recall", "document_recall")
 _OF_A_LABEL = ("recall", "masked_recall", "precision", "over_masking")
 _OVERALL = (*_OF_A_LABEL, "document_recall", "false_alarm_rate")
 
 
 class Curves:
-    """`row` indexes the scorer's rows; None is overall."""
+    """The metrics of one row by threshold. `row` indexes the scorer's rows; None is overall."""
 
     def __init__(
         self, survival: Survival, units: Units, options: Options, row: int | None = None
@@ -32,7 +32,7 @@ class Curves:
         self.weights = np.ones(len(survival.innocent)) if units.weights is None else units.weights
 
     def steps(self, metric: str, alone: bool = False, power: int = 0) -> Steps:
-        """With each document's weight raised to `power`.
+        """Return the metric's sums as a step function, with weights raised to `power`.
 
         With `alone`, only compatible predictions mask, so that the thresholds of other labels
         cannot lower the figure.
@@ -43,21 +43,21 @@ class Curves:
         return self._steps[key]
 
     def sums(self, metric: str, thresholds: Floats | float, alone: bool = False) -> Sums:
-        """What an interval rests on."""
+        """Return the weighted sums from which the intervals at these thresholds are computed."""
         return self.weighted(lambda power: self.steps(metric, alone, power).at(thresholds))
 
     def weighted(self, sums_with: Callable[[int], Sums]) -> Sums:
-        """From the sums with each weight raised to a power."""
+        """Return sums at the effective sample size. `sums_with(p)` uses weights to the power p."""
         plain = sums_with(0)
         if self.units.weights is None:
             return plain
         sums = sums_with(1)
-        # Rounding must not turn a flawless share into almost that.
+        # Floating-point error must not move a perfect share off 1.
         exact = replace(sums, k=np.where(plain.k == plain.m, sums.m, sums.k))
         return exact.at_effective_size(sums_with(2).m)
 
     def targets(self, metric: str, *, alone: bool = False) -> Scored:
-        """What a falling metric counts: gold spans, or documents with any."""
+        """Return what a recall metric counts: gold spans, or documents that have any."""
         if metric == "recall":
             return self.survival.found.of(self._row)
         rows = self.survival.self_masked if alone else self.survival.masked
@@ -66,7 +66,7 @@ class Curves:
         return spans.by_document(np.minimum) if metric == "document_recall" else spans
 
     def has_gold(self) -> Flags:
-        """By document."""
+        """Flag the documents that have a gold span."""
         present = np.zeros(len(self.survival.innocent), bool)
         present[self.targets("recall").document] = True
         return present
@@ -87,7 +87,7 @@ class Curves:
         return estimates_of(limits, self.steps(metric, alone).at(threshold))[0]
 
     def points(self, thresholds: Floats, *, precision_only: bool = False) -> list[Point]:
-        """The row of a predicted label alone has precision only."""
+        """Return the metrics at each threshold. `precision_only` is for labels not in the gold."""
         limits, columns = {}, {}
         for metric in _OVERALL if self._row is None else _OF_A_LABEL:
             if precision_only and metric != "precision":
@@ -115,7 +115,7 @@ class Curves:
         )
 
     def _events(self, metric: str, alone: bool) -> tuple[Scored, Ints | Flags | None]:
-        """And each document's total, unless the events make that too."""
+        """Return the scored events, and each document's total unless that varies with them."""
         if metric in FALLING:
             events = self.targets(metric, alone=alone)
             return events, np.bincount(events.document, minlength=len(self.weights))
@@ -124,10 +124,10 @@ class Curves:
         events = self.survival.predictions.of(self._row)
         if metric == "precision":
             return events, None
-        # `flagged` is of the documents with gold spans: those that have any prediction.
-        among = self.has_gold() == (metric == "flagged")
-        raised = among[events.document] & ((events.hits == 0) | (metric == "flagged"))
-        return events[raised].by_document(np.maximum), among
+        # `flagged` is the share of the documents with gold spans that have any prediction.
+        eligible = self.has_gold() == (metric == "flagged")
+        raised = eligible[events.document] & ((events.hits == 0) | (metric == "flagged"))
+        return events[raised].by_document(np.maximum), eligible
 
 
 def estimates_of(limits: Bounds, sums: Sums | None = None) -> list[Estimate]:
@@ -141,7 +141,7 @@ def estimates_of(limits: Bounds, sums: Sums | None = None) -> list[Estimate]:
     ]
 
 
-def thinned(values: Floats, most: int, keep: Sequence[float] = ()) -> Floats:
-    """At most this many of the ordered values, evenly by rank with both ends, and `keep`."""
+def thin_out(values: Floats, most: int, keep: Sequence[float] = ()) -> Floats:
+    """Return at most `most` of the sorted values, evenly spaced by rank, plus those in `keep`."""
     places = np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)
     return np.unique(np.concatenate([values[places], keep]))

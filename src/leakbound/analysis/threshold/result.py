@@ -1,4 +1,4 @@
-"""What a sweep of the threshold stores: aggregates only, and a bounded number of points."""
+"""The result types of `threshold`. They hold only aggregates, and a bounded number of points."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -34,7 +34,7 @@ class Choice(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     reason: str | None
     documents_needed: int | None  # in all, to settle an insufficient verdict
-    figures: dict[str, Estimate]  # of the floors' metrics there, or with every prediction kept
+    figures: dict[str, Estimate]  # the floors' metrics at the threshold, or with all predictions
 
 
 class ScoreBand(msgspec.Struct, frozen=True):
@@ -65,7 +65,7 @@ class Costs(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Traffic(msgspec.Struct, frozen=True, kw_only=True):
-    """Documents flagged, by any prediction, in traffic with another share of PII."""
+    """The documents that any prediction would flag, in traffic with the stated share of PII."""
 
     prevalence: float
     population: int
@@ -101,12 +101,12 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="th
     notices: list[str]
 
     def at(self, threshold: float) -> Point:
-        """The stored point with this very threshold."""
+        """Return the stored point that has exactly this threshold."""
         return {point.threshold: point for point in self.curve}[threshold]
 
 
 class Rates(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="rates"):
-    """The same arithmetic on bare counts or rates. Rates alone give no intervals."""
+    """The result of `threshold` on counts or rates without a corpus. Rates give no intervals."""
 
     format_version: int = 1
     signature: str

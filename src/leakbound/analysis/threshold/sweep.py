@@ -1,16 +1,16 @@
-"""What does each threshold give, and which is the highest that can be certified?"""
+"""Sweep the score threshold, and choose the highest that is certified to meet a recall floor."""
 
 from collections.abc import Mapping
 
 import msgspec
 import numpy as np
 
-from leakbound.analysis.shared.notices import scorer_notices
+from leakbound.analysis.shared.notices import input_notices
 from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
-from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.analysis.threshold.calibration import calibration_of
-from leakbound.analysis.threshold.costs import CostCurve, Stakes, require_both_kinds, traffic_at
-from leakbound.analysis.threshold.curves import FALLING, Curves, thinned
+from leakbound.analysis.threshold.costs import CostCurve, Stakes, require_negatives, traffic_at
+from leakbound.analysis.threshold.curves import FALLING, Curves, thin_out
 from leakbound.analysis.threshold.rates import stated
 from leakbound.analysis.threshold.result import Choice, Point, Sweep
 from leakbound.core.arrays import Flags, Floats
@@ -24,13 +24,13 @@ from leakbound.scoring.survival import survival_of
 from leakbound.stats.steps import highest_passing
 from leakbound.stats.verdicts import Verdict, documents_needed, judge, likely_bounds, worst
 
-_MOST_POINTS = 100
-_MOST_LABEL_POINTS = 3_000
+_MAX_POINTS = 100
+_MAX_LABEL_POINTS = 3_000
 _ROUND_STEPS = 50
 
 
 def check_sweep(options: Options, floors: Mapping[str, float]) -> None:
-    """Before any long work."""
+    """Reject the options that a sweep does not support, before any slow work starts."""
     faults = [_not_certifiable(metric) for metric in floors if metric not in FALLING]
     if options.interval == "bootstrap":
         faults.append(Fault("a sweep has no bootstrap interval", "Use the default, guarded."))
@@ -71,28 +71,28 @@ def sweep(
 ) -> Sweep:
     scorer = scorer_for(gold, predictions, options)
     units = units_of(gold, options.cluster, options.weight)
-    scores = _scores(predictions, options, needed=bool(floors) or not stated(stakes))
+    scores = _candidate_thresholds(predictions, options, needed=bool(floors) or not stated(stakes))
     survival = survival_of(scorer, alone=bool(floors.keys() - {"recall"}))
-    whole = Curves(survival, units, options)
-    if stated(stakes) and not whole.has_gold().any():
+    overall = Curves(survival, units, options)
+    if stated(stakes) and not overall.has_gold().any():
         raise InputError(Fault("it has no spans", "Costs and rates need some PII.", gold.name))
     if stakes.prevalence is not None:
-        require_both_kinds(whole)
-    choice = choose(whole, floors, scores, alone=False) if floors else None
-    cost = None if stakes.miss_cost is None else CostCurve(whole, stakes)
+        require_negatives(overall)
+    choice = choose(overall, floors, scores, alone=False) if floors else None
+    cost = None if stakes.miss_cost is None else CostCurve(overall, stakes)
     costs = cost.summary(scores) if cost else None
     chosen = [choice.threshold if choice else None, costs.cheapest_threshold if costs else None]
-    marked = [threshold for threshold in chosen if threshold is not None]
-    grid = _grid(scores, marked)
-    curve = whole.points(grid)
+    must_keep = [threshold for threshold in chosen if threshold is not None]
+    grid = _grid(scores, must_keep)
+    curve = overall.points(grid)
     if cost:
         pairs = zip(curve, cost.at(grid), strict=True)
         curve = [msgspec.structs.replace(point, cost=figure) for point, figure in pairs]
-    labels, choices = _by_label(scorer, whole, floors, scores, grid, marked)
+    labels, choices = _by_label(scorer, overall, floors, scores, grid, must_keep)
     settings = settings_of(scorer, units, options)
     asked = {f"floor:{metric}": floor for metric, floor in floors.items()} | stated(stakes)
     words = (f"{name}={value}" for name, value in asked.items())
-    operating = [*marked, float(scores[0])][0]
+    operating = [*must_keep, float(scores[0])][0]
     return Sweep(
         signature=" ".join([signature_of(settings, scorer.labels.digest), *words]),
         settings=settings,
@@ -105,24 +105,18 @@ def sweep(
         reason=choice.reason if choice else "no floor was given",
         documents_needed=choice.documents_needed if choice else None,
         label_choices=choices,
-        label_thresholds=_for_predicted(scorer, choices, float(scores[0])) if floors else {},
+        label_thresholds=_label_thresholds(scorer, choices, float(scores[0])) if floors else {},
         costs=costs,
-        traffic=None if stakes.prevalence is None else traffic_at(whole, operating, stakes),
-        calibration=calibration_of(whole),
+        traffic=None if stakes.prevalence is None else traffic_at(overall, operating, stakes),
+        calibration=calibration_of(overall),
         curve=curve,
         labels=labels,
-        notices=[
-            *gold.notices,
-            *predictions.notices,
-            *unit_notices(gold, units),
-            *scorer_notices(scorer),
-            *_score_notices(predictions, options, scores),
-        ],
+        notices=[*input_notices(scorer, units), *_score_notices(predictions, options, scores)],
     )
 
 
-def _scores(predictions: Predictions, options: Options, *, needed: bool) -> Floats:
-    """Every threshold that keeps other predictions than the next, rising from the lowest."""
+def _candidate_thresholds(predictions: Predictions, options: Options, *, needed: bool) -> Floats:
+    """Return the distinct scores in rising order, from `--threshold` up."""
     scores = np.unique(predictions.spans.score[~np.isnan(predictions.spans.score)])
     if needed and not len(scores):
         remedy = 'Save each span with its "score", or use evaluate, which needs none.'
@@ -132,29 +126,29 @@ def _scores(predictions: Predictions, options: Options, *, needed: bool) -> Floa
     return scores if len(scores) else np.zeros(1)
 
 
-def _grid(scores: Floats, marked: list[float]) -> Floats:
-    """Every score if they are few; else round values, and scores evenly by rank."""
-    if len(scores) <= _MOST_POINTS:
+def _grid(scores: Floats, must_keep: list[float]) -> Floats:
+    """Return the thresholds to store: every score if few, else round values and quantiles."""
+    if len(scores) <= _MAX_POINTS:
         return scores
-    keep = np.array(marked)
+    keep = np.array(must_keep)
     if scores[0] >= 0 and scores[-1] <= 1:
         ticks = np.arange(_ROUND_STEPS + 1) / _ROUND_STEPS
         keep = np.append(keep, ticks[(ticks > scores[0]) & (ticks < scores[-1])])
-    return thinned(scores, _MOST_POINTS - len(keep), keep.tolist())
+    return thin_out(scores, _MAX_POINTS - len(keep), keep.tolist())
 
 
 def _by_label(
     scorer: Scorer,
-    whole: Curves,
+    overall: Curves,
     floors: Mapping[str, float],
     scores: Floats,
     grid: Floats,
-    marked: list[float],
+    must_keep: list[float],
 ) -> tuple[dict[str, list[Point]], dict[str, Choice]]:
-    grid = thinned(grid, max(2, _MOST_LABEL_POINTS // max(1, len(scorer.rows))), marked)
+    grid = thin_out(grid, max(2, _MAX_LABEL_POINTS // max(1, len(scorer.rows))), must_keep)
     labels, choices = {}, {}
     for row, name in enumerate(scorer.rows):
-        curves = Curves(whole.survival, whole.units, whole.options, row)
+        curves = Curves(overall.survival, overall.units, overall.options, row)
         is_gold = row < len(scorer.gold_rows)
         labels[name] = curves.points(grid, precision_only=not is_gold)
         if floors and is_gold:
@@ -163,7 +157,7 @@ def _by_label(
 
 
 def choose(curves: Curves, floors: Mapping[str, float], scores: Floats, *, alone: bool) -> Choice:
-    """Every floor must pass, so the lowest of their thresholds serves all."""
+    """Choose the highest threshold at which every floor passes, or say why there is none."""
     lowest = float(scores[0])
 
     def highest(metric: str) -> float | None:
@@ -183,25 +177,25 @@ def choose(curves: Curves, floors: Mapping[str, float], scores: Floats, *, alone
         )
 
     found = {metric: highest(metric) for metric in floors}
-    short = [metric for metric, threshold in found.items() if threshold is None]
-    at = lowest if short else min(one for one in found.values() if one is not None)
+    unmet = [metric for metric, threshold in found.items() if threshold is None]
+    at = lowest if unmet else min(one for one in found.values() if one is not None)
     figures = {metric: curves.estimate(metric, at, alone) for metric in floors}
     verdicts: dict[str, Verdict] = {
         metric: judge(figure.low, figure.high, floors[metric], at_least=True)
         for metric, figure in figures.items()
     }
     verdict, reason, documents = worst(verdicts.values()), None, None
-    if short:
-        metric = next(metric for metric in short if verdicts[metric] == verdict)
+    if unmet:
+        metric = next(metric for metric in unmet if verdicts[metric] == verdict)
         how = "is below" if verdict == "fail" else "is not shown to reach"
         reason = f"even with every prediction kept, {metric} {how} {floors[metric]:g}"
         if figures[metric].value is None:
             reason = f"there are no gold spans to measure {metric} on"
         elif verdict == "insufficient":
-            sizes = [needed(metric) for metric in short]
+            sizes = [needed(metric) for metric in unmet]
             documents = None if None in sizes else max(size or 0 for size in sizes)
     return Choice(
-        threshold=None if short else at,
+        threshold=None if unmet else at,
         verdict=verdict,
         reason=reason,
         documents_needed=documents,
@@ -209,16 +203,16 @@ def choose(curves: Curves, floors: Mapping[str, float], scores: Floats, *, alone
     )
 
 
-def _for_predicted(
+def _label_thresholds(
     scorer: Scorer, choices: Mapping[str, Choice], lowest: float
 ) -> dict[str, float]:
-    """A predicted label keeps all that any gold label it may match needs kept."""
+    """Give each predicted label the lowest threshold of the gold labels that it may match."""
     needs = {
         name: lowest if one.threshold is None else one.threshold for name, one in choices.items()
     }
-    everyone = list(needs) if scorer.rules.ignore_labels else None
+    all_labels = list(needs) if scorer.rules.ignore_labels else None
     by_name = {
-        name: min((needs[one] for one in everyone or targets if one in needs), default=lowest)
+        name: min((needs[one] for one in all_labels or targets if one in needs), default=lowest)
         for name, targets in scorer.labels.compatible.items()
     }
     return dict(sorted(by_name.items()))
