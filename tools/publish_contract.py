@@ -18,13 +18,14 @@ from schemas import schemas
 import leakbound
 from leakbound.api import keywords
 from leakbound.api.convert import Conversion
-from leakbound.api.result import KINDS, Result, result_type
+from leakbound.api.result import Result
 from leakbound.api.sample import Sample
 from leakbound.cli.main import build
 from leakbound.compat import conlleval, presidio, semeval
 from leakbound.compat.schemes import compare_schemes
 from leakbound.detectors.base import Detector
 from leakbound.detectors.running.detection import Detection
+from leakbound.stored import KINDS, result_type
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "docs" / "reference.md"

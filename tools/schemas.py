@@ -9,11 +9,11 @@ import msgspec
 
 from leakbound.analysis.audit import card
 from leakbound.api.keywords import Keywords
-from leakbound.api.result import KINDS, result_type
 from leakbound.core.metrics import METRICS
 from leakbound.detectors.running.record import RunRecord
 from leakbound.gates import policy
 from leakbound.labels.taxonomy import CLASSES
+from leakbound.stored import KINDS, result_type
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _TEXT, _WHOLE = {"type": "string"}, {"type": "integer", "minimum": 1}

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from leakbound.api.plan import plan as plan
     from leakbound.api.probe import probe as probe
     from leakbound.api.read import read as read
-    from leakbound.api.result import load as load
     from leakbound.api.sample import sample as sample
     from leakbound.api.synth import synth as synth
     from leakbound.api.threshold import threshold as threshold
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from leakbound.core.documents import Span as Span
     from leakbound.core.errors import DetectorError as DetectorError
     from leakbound.core.errors import InputError as InputError
+    from leakbound.stored import load as load
 
 # Each is imported on first use, so that `leakbound --help` loads no heavy library.
 _EXPORTS = {
@@ -45,7 +45,7 @@ _EXPORTS = {
     "errors": "api.errors",
     "evaluate": "api.evaluate",
     "inspect": "api.inspect",
-    "load": "api.result",
+    "load": "stored",
     "lock": "api.lock",
     "plan": "api.plan",
     "probe": "api.probe",

@@ -10,7 +10,7 @@ from stored_files import FILES, STORED, make
 from support import ROOT, run
 
 import leakbound
-from leakbound.api.result import KINDS
+from leakbound.stored import KINDS
 
 SCHEMAS = ROOT / "docs" / "schemas"
 GOLD, SCORED = STORED / "gold.jsonl", STORED / "scored.jsonl"

@@ -1,6 +1,5 @@
 """The base class of every result: print it, convert it to JSON, save it or report it."""
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import msgspec
 
 from leakbound.api.origin import Origin
-from leakbound.core.errors import Fault, InputError, require_known_version
-from leakbound.core.files import StrPath, read_settings, write_atomically
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.files import StrPath, write_atomically
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -17,24 +16,6 @@ if TYPE_CHECKING:
     from leakbound.api.report import Report
     from leakbound.reports.charts.chart import Chart
     from leakbound.scoring.outcomes import Scorer
-
-# By the `kind` in a stored file: the module and class that it loads as.
-KINDS = {
-    "audit": "api.audit.Audit",
-    "check": "api.check.Check",
-    "comparison": "api.compare.Comparison",
-    "curve": "api.curve.Curve",
-    "draw": "api.sample.Draw",
-    "errors": "api.errors.Errors",
-    "evaluation": "api.evaluate.Evaluation",
-    "inspection": "api.inspect.Inspection",
-    "lock": "api.lock.Lock",
-    "plan": "api.plan.Plan",
-    "probe": "api.probe.Probing",
-    "rates": "api.threshold.Rates",
-    "schemes": "compat.schemes.Schemes",
-    "threshold": "api.threshold.Sweep",
-}
 
 
 class Result:
@@ -119,32 +100,3 @@ def _report(*results: Result) -> "Report":
     if not all(isinstance(result, Result) for result in results):
         raise InputError(Fault("a page takes results only", "Open a file with leakbound.load."))
     return Report(results)
-
-
-def load(path: StrPath) -> Any:
-    """Open a result that `-o` or `save` wrote, as the type that it was."""
-    remedy = "Give a file that leakbound wrote with -o."
-    try:
-        content = msgspec.json.decode(read_settings(path))
-    except (msgspec.DecodeError, RecursionError):
-        raise InputError(Fault("it is not one JSON object", remedy, str(path))) from None
-    if not isinstance(content, dict) or "format_version" not in content or "kind" not in content:
-        raise InputError(Fault("it is not a leakbound result", remedy, str(path)))
-    if content["kind"] == "thresholds":
-        raise InputError(
-            Fault("it holds thresholds, not a result", "Give it to --threshold.", str(path))
-        )
-    require_known_version(content["format_version"], str(path))
-    if str(content["kind"]) not in KINDS:
-        cause = "this release does not know its kind"
-        raise InputError(Fault(cause, "Upgrade leakbound.", str(path)))
-    try:
-        return msgspec.convert(content, result_type(content["kind"]))
-    except msgspec.ValidationError as error:
-        place = str(error).partition(" - at ")[2] or "its top level"
-        raise InputError(Fault(f"the result is damaged at {place}", remedy, str(path))) from None
-
-
-def result_type(kind: str) -> Any:
-    module, _, name = KINDS[kind].rpartition(".")
-    return getattr(importlib.import_module(f"leakbound.{module}"), name)
