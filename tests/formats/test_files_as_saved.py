@@ -27,15 +27,13 @@ from support import shared
 import leakbound
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-JAPANESE, CHINESE, WESTERN = "担当は山田さんです", "请联系王小明先生", "It’s José Muñoz’s"
+JAPANESE, CHINESE, WESTERN = "担当は山田さんです", "请联系王小明先生", "It’s for José Muñoz"
 
 
 @pytest.mark.parametrize(
     "name", ["native.jsonl", "studio.json", "spans.csv", "tokens.conll", "inline.txt"]
 )
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_encoding_line_ends_and_blank_lines_change_nothing(name, encoding, tmp_path):
     text = "\n" + GOLD_FILES[name][1].decode().replace("\r\n", "\n") + "\n\n"
     path = save(tmp_path / name, text.replace("\n", "\r\n").encode(encoding))
@@ -51,7 +49,7 @@ def test_encoding_line_ends_and_blank_lines_change_nothing(name, encoding, tmp_p
     ],
 )
 def test_a_legacy_encoding_is_recognised_and_reported(text, encoding, called, tmp_path):
-    content = lines([{"text": "x" * 70_000, "spans": []}, {"text": text, "spans": []}])
+    content = lines([{"text": "x" * 300_000, "spans": []}, {"text": text, "spans": []}])
     path = save(tmp_path / "gold.jsonl", content.decode().encode(encoding))
     with pytest.warns(UserWarning, match=called):
         assert leakbound.read(path)[1].text == text
@@ -62,6 +60,41 @@ def test_an_encoding_that_cannot_be_told_is_asked_for(tmp_path):
     assert "--encoding" in refusal(leakbound.read, path)
     assert leakbound.read(path, encoding="windows-1251")[0].text == "Привет, Анна!"
     assert "no text encoding" in refusal(leakbound.read, path, encoding="rot13")
+
+
+@pytest.mark.parametrize(
+    ("value", "encoding"), [("José Muñoz", "cp1252"), ("山田", "cp932"), ("王小明", "gb18030")]
+)
+def test_one_short_value_is_too_little_to_tell_an_encoding_by(value, encoding, tmp_path):
+    path = save(tmp_path / "g.jsonl", f'{{"text": "Hi {value}", "spans": []}}'.encode(encoding))
+    assert "so few non-ASCII characters. Name it with --encoding" in refusal(leakbound.read, path)
+    assert leakbound.read(path, encoding=encoding)[0].text == f"Hi {value}"
+
+
+@pytest.mark.parametrize("short", ["a.txt", "c.txt"])
+def test_a_file_with_one_short_value_is_judged_with_the_rest_of_its_folder(short, tmp_path):
+    files = {short: "山田".encode("cp932"), "b.txt": JAPANESE.encode("cp932"), "0.txt": "Köln"}
+    documents = leakbound.read(save(tmp_path / "texts", files))
+    assert {one.text for one in documents} == {"山田", JAPANESE, "Köln"}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("환자 김철수는 어제 병원에 입원하였습니다", "cp949"),
+        ("患者は昨日の夕方に東京の病院に入院しました", "euc_jp"),
+        ("Пациент поступил в больницу вчера вечером", "cp1251"),
+    ],
+)
+def test_another_script_is_not_forced_into_a_known_encoding(text, encoding, tmp_path):
+    path = save(tmp_path / "g.jsonl", f'{{"text": "{text}", "spans": []}}'.encode(encoding))
+    assert "--encoding" in refusal(leakbound.read, path)
+
+
+def test_utf8_is_read_without_chardet(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    path = save(tmp_path / "g.jsonl", lines([{"text": JAPANESE, "spans": []}]))
+    assert leakbound.read(path)[0].text == JAPANESE
 
 
 def test_damaged_utf8_is_not_taken_for_another_encoding(tmp_path):

@@ -222,7 +222,11 @@ def test_a_leading_space_in_predictions_is_named_and_kept():
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("前笑得很开", "gb18030"), ("Žofia Šimek", "cp1252"), ("lost \ufffd here", "utf-8")],
+    [
+        ("门前笑得很开", "gb18030"),
+        ("Žofia & Šimek", "cp1252"),
+        ("a \ufffd b", "utf-8"),
+    ],
 )
 def test_short_texts_that_resemble_another_encoding(text, encoding, tmp_path):
     content = f'{{"text": "{text}", "spans": []}}'.encode(encoding)

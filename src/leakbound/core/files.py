@@ -1,6 +1,5 @@
 """Writing files so that a failure leaves the old one, or none, and never half of one."""
 
-import codecs
 import glob
 import os
 import shutil
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from leakbound.core.encodings import decode, wide_encoding
 from leakbound.core.errors import Fault, InputError
 
 StrPath = str | os.PathLike[str]
@@ -90,14 +90,8 @@ def read_bytes(path: StrPath) -> bytes:
 def read_settings(path: StrPath) -> str:
     """The text of a small file that a person wrote, however their editor saved it."""
     content = read_bytes(path)
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        fault = Fault("the bytes are not valid UTF-8", "Save the file as UTF-8.", str(path), line)
-        raise InputError(fault) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(content, str(path), encoding=wide_encoding(content) or "utf-8")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unreadable(path: StrPath, error: OSError) -> Fault:

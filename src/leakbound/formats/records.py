@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
+from leakbound.core import encodings
 from leakbound.core.arrays import Ints
 from leakbound.core.errors import Fault, Faults
 from leakbound.core.wording import counted, quoted
-from leakbound.formats.files import encodings
 from leakbound.formats.files.source import Source
 
 # Gold needs texts and spans; predictions need spans; a corpus to run a detector on needs texts.
@@ -88,9 +88,9 @@ class Reading:
     tallies: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.source.encoding_flag = self.option("encoding")
+        self.source.encoding_flag = flag = self.option("encoding")
         if self.options.encoding is not None:
-            self.source.encoding = encodings.named(self.options.encoding, self.option("encoding"))
+            self.source.encoding = encodings.codec_name(self.options.encoding, flag)
 
     def fault(self, cause: str, remedy: str, line: int | None = None) -> None:
         self.faults.add(Fault(cause, remedy, self.source.name, line))

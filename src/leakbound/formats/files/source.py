@@ -12,18 +12,21 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, TypeAlias, cast
 
+from leakbound.core import encodings
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, read_bytes, unreadable
 from leakbound.formats import limits
-from leakbound.formats.files import archives, encodings
+from leakbound.formats.files import archives
 
 Documents: TypeAlias = StrPath | Iterable[Document | Mapping[str, Any]]
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,99}encoding=["'](?!(?i:utf))([\w-]{1,30})""")
 _HEAD_BYTES = 1 << 16
 _BINARY_MARKS = {b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls", b"x\x9c": "zlib"}
 
@@ -42,6 +45,7 @@ class Source:
         self.encoding: str | None = None  # as the user named it
         self.encoding_flag = "--encoding"
         self.guessed: set[str] = set()  # legacy encodings met here or in the members
+        self._related: list[Source] = []  # the other files of the same input
         self._load, self._is_packed = load, load is not None
         if not isinstance(given, str | os.PathLike):
             self.name, self.values = name, self._listed(given, name)
@@ -125,7 +129,8 @@ class Source:
         """Another file of the same input."""
         other = Source(path, "", load)
         other.encoding, other.encoding_flag = self.encoding, self.encoding_flag
-        other.guessed = self.guessed
+        other.guessed, other._related = self.guessed, self._related
+        self._related.append(other)
         return other
 
     @cached_property
@@ -133,9 +138,8 @@ class Source:
         """The start of a text file, for recognising its format. Empty for anything else."""
         if self.container is not None:
             return ""
-        with self._unpacked() as file:
-            start = file.read(_HEAD_BYTES)
-        encoding = self.encoding or encodings.evident(start) or "utf-8"
+        start = self._start()
+        encoding = self.encoding or encodings.wide_encoding(start) or "utf-8"
         return start.decode(encoding, "replace").lstrip("\ufeff")
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
@@ -210,19 +214,39 @@ class Source:
         """Decided by the first stretch beyond ASCII, so that a large file is not read twice."""
         with self._unpacked() as file:
             piece = file.read(_HEAD_BYTES)
-            if known := self.encoding or encodings.evident(piece):
+            if known := self.encoding or encodings.wide_encoding(piece):
                 return known
             while piece and piece.isascii():
                 piece = file.read(_HEAD_BYTES)
             more = file.read(_HEAD_BYTES)
-            if encodings.is_mostly_utf8(piece + more, is_whole=len(more) < _HEAD_BYTES):
+            if encodings.is_utf8(piece + more, is_whole=len(more) < _HEAD_BYTES):
                 return "utf-8"
         content = self.content()
-        if found := encodings.declared(content):
+        if declared := _XML_ENCODING.match(content):
+            return encodings.codec_name(declared[1].decode(), "the declared encoding")
+        return self._legacy_encoding(content)
+
+    def _legacy_encoding(self, content: bytes) -> str:
+        """A file with too little to go by is judged together with the rest of its folder."""
+        sample = encodings.legacy_sample([content])
+        if sample is None and len(self.guessed) == 1:
+            return next(iter(self.guessed))
+        if sample is None and not self.guessed:
+            heads = (one._start() for one in self._related if one.container is None)
+            legacy = (h for h in heads if 0 not in h and not encodings.is_utf8(h, is_whole=False))
+            sample = encodings.legacy_sample(chain([content], legacy))
+        if sample is not None and (found := encodings.legacy_encoding(sample)):
+            self.guessed.add(found)
             return found
-        found = encodings.guess(content, self.name, self.encoding_flag)
-        self.guessed.add(found)
-        return found
+        cause = "the bytes are not valid UTF-8, and their encoding cannot be told"
+        if sample is None:
+            cause += " from so few non-ASCII characters"
+        remedy = f"Name it with {self.encoding_flag}, or save the file as UTF-8."
+        raise InputError(Fault(cause, remedy, self.name))
+
+    def _start(self) -> bytes:
+        with self._unpacked() as file:
+            return file.read(_HEAD_BYTES)
 
     def _listed(self, given: Any, name: str) -> list[Any]:
         if isinstance(given, Document | Mapping):

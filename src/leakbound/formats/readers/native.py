@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
+from leakbound.core.encodings import decode
 from leakbound.formats import key_names
-from leakbound.formats.files.encodings import decode
 from leakbound.formats.parsing.envelopes import opened
 from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.parsing.json_values import is_json, is_json_lines, values_in
