@@ -12,6 +12,7 @@ from toy_detectors import names
 
 import leakbound
 from leakbound import DetectorError, InputError, Span
+from leakbound.detectors.adapting import http
 from leakbound.detectors.base import DetectorOptions
 from leakbound.detectors.kinds import service
 
@@ -63,7 +64,7 @@ def waits(monkeypatch):
     """The detector's pauses, noted and skipped."""
     slept = []
     clock = SimpleNamespace(sleep=slept.append, monotonic=time.monotonic, time=lambda: 1e9)
-    monkeypatch.setattr(service, "time", clock)
+    monkeypatch.setattr(http, "time", clock)
     return slept
 
 
@@ -120,7 +121,8 @@ def test_retries_are_bounded_and_the_other_documents_are_kept(server, waits):
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        ((200, {"error": CANARY}), "other than a JSON array"),
+        ((200, {"error": CANARY}), "reported an error"),
+        ((200, {"detail": CANARY}), 'has no "spans"'),
         ((200, f"<html>{CANARY}".encode()), "other than a JSON array"),
         ((200, [{"start": 0, "end": 99, "entity_type": "X"}]), "outside the text"),
         ((400, {"error": CANARY}), "HTTP 400"),

@@ -4,17 +4,23 @@ import hashlib
 import json
 import os
 import re
-import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
 from leakbound.core.documents import Span
 from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.core.files import StrPath
+from leakbound.core.private_log import log_lines, open_log, start_log
 from leakbound.detectors.adapting.extras import require
-from leakbound.detectors.kinds.service import PASSING, public_name, seconds_to_wait
+from leakbound.detectors.adapting.http import (
+    TRANSIENT_STATUSES,
+    TransientError,
+    public_name,
+    with_retries,
+)
 
 _INSTRUCTIONS = (
     "You check a detector of personal data. The user's message is a JSON object: a passage, a "
@@ -49,7 +55,13 @@ class ModelJudge:
         question = _question(text, gold, predicted)
         key = _digest(self._url, self.model, _INSTRUCTIONS, question)
         if key not in self._cache.answers:
-            self._cache.add(key, _parsed(self._post(question)))
+            try:
+                reply = with_retries(
+                    lambda: self._post(question), retries=_RETRIES, longest_wait=_LONGEST_WAIT
+                )
+            except TransientError as error:
+                raise self._failure(error.cause) from None
+            self._cache.add(key, _parsed(reply))
         return self._cache.answers[key]
 
     def close(self) -> None:
@@ -60,26 +72,22 @@ class ModelJudge:
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": question},
         ]
-        wait = 0.0
-        for attempt in range(_RETRIES + 1):
-            time.sleep(wait)
-            wait = 0.25 * 2**attempt
-            try:
-                body = {"model": self.model, "messages": messages, **self._sampling}
-                response = self._client.post(self._url, json=body)
-            except self._httpx.RequestError as error:
-                cause = f"gave no answer ({type(error).__name__})"
-                continue
-            if response.status_code == 200:
-                return bytes(response.content)
-            cause = f"answered with HTTP {response.status_code}"
-            if response.status_code == 400 and self._sampling:
-                self._sampling = {}  # reasoning models refuse a temperature
-            elif response.status_code not in PASSING:
-                break
-            if (asked := seconds_to_wait(response.headers.get("Retry-After"))) is not None:
-                wait = min(asked, _LONGEST_WAIT)
-        raise DetectorError(
+        try:
+            body = {"model": self.model, "messages": messages, **self._sampling}
+            response = self._client.post(self._url, json=body)
+        except self._httpx.RequestError as error:
+            raise TransientError(f"gave no answer ({type(error).__name__})") from None
+        if (status := response.status_code) == 200:
+            return bytes(response.content)
+        cause = f"answered with HTTP {status}"
+        if status == 400 and self._sampling:
+            self._sampling = {}  # reasoning models refuse a temperature
+        elif status not in TRANSIENT_STATUSES:
+            raise self._failure(cause)
+        raise TransientError(cause, status, response.headers.get("Retry-After"))
+
+    def _failure(self, cause: str) -> DetectorError:
+        return DetectorError(
             f"the judge at {self._name} {cause}. Check the URL, --judge-model and "
             "--judge-key-env; the answers so far are cached."
         )
@@ -90,30 +98,25 @@ class _Cache:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        header, *lines = self._append(b"", read=True).splitlines(keepends=True) or [b""]
-        if header not in (b"", _CACHE_HEADER):
-            cause = "it is not a judge's cache of this version of leakbound"
-            raise InputError(Fault(cause, "Give --judge-cache another name.", str(path)))
-        if not header or not (lines or [header])[-1].endswith(b"\n"):
-            self._append(b"\n" if header else _CACHE_HEADER)
-        entries = filter(None, map(_CACHE_LINE.fullmatch, lines))
-        self.answers: dict[str, bool | None] = {
-            one[1].decode(): one[2] == b"yes" for one in entries
-        }
+        with self._opened() as file:
+            if not start_log(file, _CACHE_HEADER):
+                cause = "it is not a judge's cache of this version of leakbound"
+                raise InputError(Fault(cause, "Give --judge-cache another name.", str(path)))
+            entries = filter(None, map(_CACHE_LINE.fullmatch, log_lines(file)))
+            self.answers: dict[str, bool | None] = {e[1].decode(): e[2] == b"yes" for e in entries}
 
     def add(self, key: str, answer: bool | None) -> None:
         """An answer that could not be read is kept for this run only."""
         self.answers[key] = answer
         if answer is not None:
-            self._append(f"{key} {'yes' if answer else 'no'}\n".encode())
+            with self._opened() as file:
+                file.write(f"{key} {'yes' if answer else 'no'}\n".encode())
 
-    def _append(self, content: bytes, read: bool = False) -> bytes:
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
         try:
-            # The hash of a short text can be guessed, so only the owner may read them.
-            with open(self._path, "a+b", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
-                file.write(content)
-                file.seek(0)
-                return file.read() if read else b""
+            with open_log(self._path) as file:
+                yield file
         except OSError as error:
             cause = f"cannot hold the judge's answers ({(error.strerror or 'error').lower()})"
             raise InputError(Fault(cause, "Give --judge-cache a file.", str(self._path))) from None

@@ -1,4 +1,9 @@
-"""Turning whatever a detector returned into spans that are known to fit their text."""
+"""Convert whatever a detector returned into spans, and check them against the text.
+
+Plain spans and the objects of libraries are taken here. Any other shape goes to the parser that
+reads spans from files (`file_shapes.py`), which is imported only then: it loads NumPy, and a
+worker's memory is reported as the detector's.
+"""
 
 import math
 import operator
@@ -8,34 +13,67 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from leakbound.core.absent_values import AbsentValue, number_absent_values
 from leakbound.core.documents import Span
 from leakbound.core.errors import DetectorError, LeakboundError
 from leakbound.core.wording import printable
+from leakbound.formats import key_names
 
-# spaCy's `start` counts tokens and its `label` is a number, so its other names go first.
-_START = ("start_char", "start", "start_position", "BeginOffset")
-_END = ("end_char", "end", "end_position", "EndOffset")
-_LABEL = ("label_", "label", "entity_type", "entity_group", "type", "Type", "tag")
-_SCORE = ("score", "confidence", "Score")
-_SURFACE = ("text", "entity_value")
-_HOLDERS = ("spans", "entities", "Entities")
-_SHAPES = "give (start, end, label), or an object with those three names"
+Value = tuple[str, str, float | None]  # label, value and score, without offsets
+
+# The names that libraries use, which take precedence over those of files. spaCy's `start` counts
+# tokens and its `label` is a number, so its other names go first.
+_LIBRARY_NAMES = {
+    "start": ("start_char", "start", "start_position", "BeginOffset"),
+    "end": ("end_char", "end", "end_position", "EndOffset"),
+    "label": ("label_", "label", "entity_type", "entity_group", "type", "Type", "tag"),
+    "score": ("score", "confidence", "Score"),
+    "text": ("text", "entity_value"),
+}
+_SURFACE_KEYS = (*key_names.VALUE, "text", "entity")
+_OPTIONAL_KEYS = frozenset({*key_names.SCORE, *_SURFACE_KEYS, "identifier_type"})
+_ALL_KEYS = (*key_names.START, *key_names.END, *key_names.LABEL, *_OPTIONAL_KEYS, "length", "span")
+_ENVELOPE_KEYS = ("spans", "entities", "Entities")
+_UNITS = "offsets count Unicode code points"
 
 
 def checked_spans(answer: object, text: str) -> list[Span]:
-    """The spans of `answer`, sorted. Messages give offsets and types, never values."""
-    answer = _unwrapped(answer)
-    if isinstance(answer, str | bytes | Mapping) or not isinstance(answer, Iterable):
-        kind = "None" if answer is None else f"a {type(answer).__name__}"
+    """Return the answer's spans in order, with an `AbsentValue` for each value not in the text."""
+    spans, absent = read_answer(answer, text)
+    spans = in_order([*spans, *(AbsentValue(0, 0, label, score) for label, _, score in absent)])
+    return number_absent_values(spans)
+
+
+def read_answer(answer: object, text: str) -> tuple[list[Span], list[Value]]:
+    """Return the answer's spans, and the values it names that the text does not hold.
+
+    Error messages give offsets and types, never values.
+    """
+    held = _unwrap(answer)
+    is_listed = isinstance(held, Iterable) and not isinstance(held, str | bytes | Mapping)
+    if is_listed:
+        held = [_span_or_fields(item, text) for item in held]
+    elif not isinstance(held, str | Mapping):
+        kind = "None" if held is None else f"a {type(held).__name__}"
         raise DetectorError(f"returned {kind}, not a list of spans")
-    checked = (_checked(_fields(item, text), text) for item in answer)
+    # Other keys of an envelope may report a failure, such as "status" or "truncated".
+    has_status = isinstance(answer, Mapping) and answer.keys() - {*_ENVELOPE_KEYS, "id", "error"}
+    absent: list[Value] = []
+    if has_status or not is_listed or not all(isinstance(item, Span) for item in held):
+        from leakbound.detectors.adapting.file_shapes import parse_answer
+
+        held, absent = parse_answer(answer, held, text)
     # A tagger can be set to return what lies outside every entity, and that masks nothing.
-    spans = [span for span in checked if span.label != "O"]
+    return [span for span in held if span.label != "O"], [one for one in absent if one[0] != "O"]
+
+
+def in_order(spans: Iterable[Span]) -> list[Span]:
+    """Sort spans, since a detector's own order can differ between processes."""
     return sorted(spans, key=lambda span: (span.start, span.end, span.label, span.score or 0))
 
 
 def safe_cause(error: BaseException) -> str:
-    """What went wrong and where. Others' messages are left out: they quote the text."""
+    """Name an error and its place. Another library's message may quote the text, so is omitted."""
     if isinstance(error, LeakboundError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
@@ -43,43 +81,74 @@ def safe_cause(error: BaseException) -> str:
     return printable(f"raised {type(error).__name__}{where}")
 
 
-def _unwrapped(answer: Any) -> object:
-    """The spans of a table, or of a record or result that holds them."""
+def _unwrap(answer: Any) -> Any:
+    """Take the spans out of a data frame, a spaCy `Doc`, or an object that holds them."""
     if isinstance(answer, list | tuple):
         return answer
     if type(answer).__name__ == "DataFrame":
         return answer.to_dicts() if hasattr(answer, "to_dicts") else answer.to_dict("records")
     if hasattr(answer, "ents"):  # a spaCy `Doc`, whose `spans` are something else
         return answer.ents
-    held = [spans for name in _HOLDERS if (spans := _first(answer, (name,))) is not None]
-    if held and _first(answer, ("error", "errors")):
+    held = [spans for name in _ENVELOPE_KEYS if (spans := _first(answer, name)) is not None]
+    if held and _first(answer, "error", "errors"):
         raise DetectorError('returned an "error"')
     if len(held) > 1:
         raise DetectorError('returned both "spans" and "entities"; return the one that counts')
     return held[0] if held else answer
 
 
-def _fields(item: object, text: str) -> tuple[Any, ...]:
-    """Start, end, label, score and surface."""
+def _span_or_fields(item: Any, text: str) -> object:
+    """Return a checked `Span` if the item is a plain one, and else what the file parser takes."""
     if isinstance(item, Span):
-        return item.start, item.end, item.label, item.score, None
+        if isinstance(item, AbsentValue):
+            return item
+        return _checked_span(text, item.start, item.end, item.label, item.score) or item
     if isinstance(item, tuple | list) and not hasattr(item, "start"):
-        if len(item) not in (3, 4):
-            raise DetectorError(f"returned a span of {len(item)} values; {_SHAPES}")
-        return (*item, None, None)[:5]
-    start, end, label, score, surface = (
-        _first(item, names) for names in (_START, _END, _LABEL, _SCORE, _SURFACE)
-    )
-    if label is None and (entity := _first(item, ("entity",))) is not None:
-        if _first(item, ("index",)) is not None:
-            raise DetectorError('returned tokens, not spans; set aggregation_strategy="simple"')
+        return (len(item) in (3, 4) and _checked_span(text, *item)) or item
+    known = {key: _first(item, *names) for key, names in _LIBRARY_NAMES.items()}
+    start, end, label, score, surface = known.values()
+    if label is None and _first(item, "index") is None and _first(item, *key_names.LABEL) is None:
+        label = known["label"] = _first(item, "entity")
         # Some detectors give the value itself under this name, and labels are stored and shown.
-        value = text[_offset(start) : _offset(end)]
-        label = None if str(entity).casefold().strip() == value.casefold().strip() else entity
-    return start, end, label, score, surface
+        with suppress(TypeError):
+            if str(label).casefold().strip() == text[start:end].casefold().strip():
+                label = ""
+    span = _checked_span(text, start, end, label, score)
+    if span and isinstance(surface, str) and surface != text[span.start : span.end]:
+        span = None
+    if isinstance(item, Mapping):
+        fields = {str(key).strip().lower(): value for key, value in item.items()}
+    elif span:
+        return span
+    else:
+        fields = {key: getattr(item, key) for key in _ALL_KEYS if hasattr(item, key)}
+    if span is None:
+        if fields.get("entity") is known["label"]:  # the parser must not take it for a surface
+            del known["label"]
+        return fields | {key: value for key, value in known.items() if value is not None} or item
+    optional = {
+        key: value
+        for key, value in fields.items()
+        if key in _OPTIONAL_KEYS and _adds_to_span(key, value, span, text)
+    }
+    plain = {"start": span.start, "end": span.end, "label": span.label}
+    return optional | plain | ({} if score is None else {"score": span.score}) if optional else span
 
 
-def _first(item: object, names: tuple[str, ...]) -> object:
+def _adds_to_span(key: str, value: object, span: Span, text: str) -> bool:
+    """Whether an optional key of a whole span has something left to read or check."""
+    if key in key_names.SCORE:
+        return span.score is None and value is not None
+    if key not in _SURFACE_KEYS:
+        return True
+    # A value that stands elsewhere in the text shows wrong offsets. One that stands nowhere is
+    # a normalised form, such as an ISO date, and says nothing about them.
+    own = (span.label, text[span.start : span.end])
+    return isinstance(value, str) and value not in own and value in text
+
+
+def _first(item: object, *names: str) -> Any:
+    """Return the value of the first of these keys or attributes that has one."""
     for name in names:
         value = item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
         if value is not None:
@@ -87,40 +156,28 @@ def _first(item: object, names: tuple[str, ...]) -> object:
     return None
 
 
-def _checked(fields: tuple[Any, ...], text: str) -> Span:
-    start, end, label, score, surface = fields
-    start, end = _offset(start), _offset(end)
-    where = f"returned span {start}-{end}"
-    units = "offsets count Unicode code points"
-    if start >= end:
-        raise DetectorError(f"{where}, which is {'empty' if start == end else 'reversed'}")
-    if start < 0 or end > len(text):
-        raise DetectorError(f"{where}, outside the text ({len(text):,} characters; {units})")
-    if isinstance(surface, str) and surface != text[start:end]:
-        raise DetectorError(f'{where}, whose "text" is not what stands there ({units})')
-    if not isinstance(label, str) or not label.strip() or not _encodable(label):
-        raise DetectorError(f"{where} without a label that is a string")
-    # Subclasses, such as an enum's members, can neither be stored nor sent between processes.
-    return Span(start, end, str.__str__(label), _score(score, where))
-
-
-def _encodable(label: str) -> bool:
-    return label.isascii() or not any("\ud800" <= character <= "\udfff" for character in label)
-
-
-def _offset(value: Any) -> int:
-    if not isinstance(value, bool):
-        try:
-            return operator.index(value)
-        except TypeError:
-            pass
-    raise DetectorError(f"returned a span without whole-number offsets; {_SHAPES}") from None
-
-
-def _score(value: Any, where: str) -> float | None:
-    if value is None:
+def _checked_span(text: str, start: Any, end: Any, label: Any, score: Any = None) -> Span | None:
+    """Return None unless these are two integers, a string and a number. Raise if they are wrong."""
+    if isinstance(start, bool) or isinstance(end, bool) or not isinstance(label, str):
         return None
-    with suppress(TypeError, ValueError, OverflowError):
-        if math.isfinite(value):
-            return float(value)
-    raise DetectorError(f"{where} with a score that is not a finite number")
+    try:
+        start, end = operator.index(start), operator.index(end)
+        is_finite = score is None or math.isfinite(score)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if start >= end:
+        fault = f", which is {'empty' if start == end else 'reversed'}"
+    elif start < 0 or end > len(text):
+        fault = f", outside the text ({len(text):,} characters; {_UNITS})"
+    elif not label.strip() or _has_surrogate(label):
+        fault = " without a label that is a string"
+    elif not is_finite:
+        fault = " with a score that is not a finite number"
+    else:
+        # Subclasses, such as an enum's members, can neither be stored nor sent between processes.
+        return Span(start, end, str.__str__(label), None if score is None else float(score))
+    raise DetectorError(f"returned span {start}-{end}{fault}")
+
+
+def _has_surrogate(label: str) -> bool:
+    return not label.isascii() and any("\ud800" <= character <= "\udfff" for character in label)

@@ -6,7 +6,7 @@ from typing import Any
 
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
-from leakbound.detectors.adapting.answers import checked_spans
+from leakbound.detectors.adapting.answers import Value, checked_spans, in_order, read_answer
 from leakbound.detectors.adapting.windows import check_window, find_in_windows
 from leakbound.detectors.base import Detector, DetectorOptions, Found
 
@@ -41,11 +41,21 @@ class SingleText(Detector):
 
     def _found(self, text: str, window: int | None) -> Found:
         if window is None:
-            return Found(self._spans(text))
-        overlap = min(self._overlap, window // 2)
-        return find_in_windows(
-            text, self._spans, window=window, overlap=overlap, truncate=self._truncate
-        )
+            return Found(checked_spans(self.ask(text), text))
+        unplaced: list[Value] = []
 
-    def _spans(self, text: str) -> list[Span]:
-        return checked_spans(self.ask(text), text)
+        def find(piece: str) -> list[Span]:
+            spans, absent = read_answer(self.ask(piece), piece)
+            unplaced.extend(absent)
+            return in_order(spans)
+
+        overlap = min(self._overlap, window // 2)
+        spans, unread = find_in_windows(
+            text, find, window=window, overlap=overlap, truncate=self._truncate
+        )
+        if unplaced:  # a value that one window lacks is a false alarm only if they all lack it
+            values = [{"label": a, "value": b, "score": c} for a, b, c in unplaced]
+            seen = {(span.start, span.end, span.label) for span in spans}
+            late = checked_spans(values, text[: len(text) - unread])
+            spans = [*spans, *(s for s in late if (s.start, s.end, s.label) not in seen)]
+        return Found(spans, unread)

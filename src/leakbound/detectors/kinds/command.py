@@ -67,9 +67,10 @@ class Command(SingleText):
         answer = self._in_step(line)
         if answer.get("error") is not None:
             raise DetectorError('answered with an "error"')
-        if "spans" not in answer:
+        if answer.keys() <= {"id", "text", "error"}:
             raise DetectorError('answered without "spans"')
-        return answer["spans"]
+        unused = ("id", "error", "entities", "Entities") if "spans" in answer else ("id", "error")
+        return {key: value for key, value in answer.items() if key not in unused}
 
     def identity(self) -> dict[str, Any]:
         return self._identity | super().identity()

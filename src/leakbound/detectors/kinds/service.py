@@ -5,17 +5,21 @@ import json
 import os
 import re
 import time
-from contextlib import suppress
-from datetime import UTC
-from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
 from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.core.wording import quoted
+from leakbound.detectors.adapting.answers import read_answer
 from leakbound.detectors.adapting.extras import require
+from leakbound.detectors.adapting.http import (
+    TRANSIENT_STATUSES,
+    TransientError,
+    public_name,
+    with_retries,
+)
 from leakbound.detectors.adapting.one_text import WINDOW_OPTIONS, SingleText
 from leakbound.detectors.base import (
     Detector,
@@ -34,7 +38,6 @@ _SHOWN_BYTES = 500
 # Presidio answers 500 to every text in a language that it lacks; waiting does not mend that.
 _PATIENT_TEXTS = 3
 _LARGEST_ANSWER = 64 * 2**20
-PASSING = frozenset({408, 425, 429, 500, 502, 503, 504})
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
 
 
@@ -42,14 +45,8 @@ class _TooLargeError(DetectorError):
     pass
 
 
-class _Setback(NamedTuple):
-    """A failure that another try may mend."""
-
-    cause: str
-    retry_after: float | None = None
-    unreachable: bool = False
-    status: int | None = None
-    said: str = ""
+class _UnreachableError(TransientError):
+    pass
 
 
 class Service(SingleText):
@@ -77,23 +74,23 @@ class Service(SingleText):
         )
 
     def ask(self, text: str) -> object:
-        body = json.dumps({"text": text, **self._asked}).encode()
-        tries = 1
         self._texts += 1
-        while isinstance(answer := self._try(body), _Setback):
-            wait = answer.retry_after
-            if wait is not None and wait > _LONGEST_WAIT:
-                said = f"{self._name} {answer.cause} and asks for a wait of {wait:,.0f} s"
-                raise UnavailableError(f"{said}. Run again then.")
-            is_futile = answer.status == 500 and wait is None and not self._has_answered
-            if tries > self._retries or (is_futile and self._texts > _PATIENT_TEXTS):
-                cause = answer.cause + (f" ({tries} tries)" if tries > 1 else "")
-                if answer.unreachable:
-                    raise UnavailableError(f"{self._name} {cause}. Check the URL and the service.")
-                raise self._refusal(cause, answer.status, answer.said)
-            time.sleep(min(0.25 * 2 ** min(tries - 1, 8), 30) if wait is None else wait)
-            tries += 1
-        return answer
+        try:
+            return with_retries(
+                lambda: self._post(text),
+                retries=self._retries,
+                longest_wait=_LONGEST_WAIT,
+                gives_up=self._is_futile,
+            )
+        except TransientError as error:
+            if (error.wait or 0) > _LONGEST_WAIT:
+                said = f"{self._name} {error.cause} and asks for a wait of {error.wait:,.0f} s"
+                raise UnavailableError(f"{said}. Run again then.") from None
+            cause = error.cause + (f" ({error.tries} tries)" if error.tries > 1 else "")
+            if isinstance(error, _UnreachableError):
+                said = f"{self._name} {cause}. Check the URL and the service."
+                raise UnavailableError(said) from None
+            raise self._refusal(cause, error.status, error.said) from None
 
     def identity(self) -> dict[str, Any]:
         asked = {name: value for name, value in self._asked.items() if name != "score_threshold"}
@@ -118,9 +115,15 @@ class Service(SingleText):
                 raise
         return self._found(text, smaller)
 
-    def _try(self, body: bytes) -> list[Any] | _Setback:
+    def _is_futile(self, error: TransientError) -> bool:
+        if error.wait is not None:
+            return error.wait > _LONGEST_WAIT
+        return error.status == 500 and not self._has_answered and self._texts > _PATIENT_TEXTS
+
+    def _post(self, text: str) -> object:
+        body = json.dumps({"text": text, **self._asked}).encode()
         httpx = self._httpx
-        late = _Setback(f"gave no answer in {self._timeout:g} s")
+        late = TransientError(f"gave no answer in {self._timeout:g} s")
         deadline = time.monotonic() + self._timeout
         content = bytearray()
         try:
@@ -130,21 +133,32 @@ class Service(SingleText):
                     if len(content) > _LARGEST_ANSWER:
                         raise DetectorError("answered with more than 64 MiB")
                     if time.monotonic() > deadline:
-                        return late
+                        raise late
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             why = " (its certificate is not trusted)" if "CERTIFICATE" in str(error) else ""
-            return _Setback(f"could not be reached{why}", unreachable=True)
+            raise _UnreachableError(f"could not be reached{why}") from None
         except httpx.TimeoutException:
-            return late
+            raise late from None
         except httpx.RequestError as error:
-            return _Setback(f"broke off its answer ({type(error).__name__})")
-        return self._read(response.status_code, response.headers.get("Retry-After"), content)
+            raise TransientError(f"broke off its answer ({type(error).__name__})") from None
+        said = content[:_SHOWN_BYTES].decode(errors="replace").strip()
+        self._check_status(response.status_code, response.headers.get("Retry-After"), said)
+        try:
+            answer = msgspec.json.decode(content, type=list[Any] | dict[str, Any])
+            if isinstance(answer, dict):  # it may be an error message, which --show-text shows
+                read_answer(answer, text)
+        except DetectorError as error:
+            raise RefusedError(str(error), said) from None
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            cause = "answered with something other than a JSON array of spans"
+            raise RefusedError(cause, said) from None
+        self._has_answered = True
+        return answer
 
-    def _read(self, status: int, retry_after: str | None, body: bytearray) -> list[Any] | _Setback:
+    def _check_status(self, status: int, retry_after: str | None, said: str) -> None:
         cause = f"answered with HTTP {status}"
-        said = body[:_SHOWN_BYTES].decode(errors="replace").strip()
-        if status in PASSING:
-            return _Setback(cause, seconds_to_wait(retry_after), status=status, said=said)
+        if status in TRANSIENT_STATUSES:
+            raise TransientError(cause, status, retry_after, said)
         if status == 413:
             raise _TooLargeError(f"{cause}: too large (try a smaller --window)")
         if status in (401, 407) or (status == 403 and not self._has_answered):
@@ -153,11 +167,6 @@ class Service(SingleText):
             raise UnavailableError(f"{self._name} {cause}. Give the exact URL of its /analyze.")
         if status != 200:
             raise self._refusal(cause, status, said)
-        with suppress(ValueError, RecursionError, msgspec.DecodeError):
-            spans = msgspec.json.decode(body, type=list[Any])
-            self._has_answered = True
-            return spans
-        raise RefusedError("answered with something other than a JSON array of spans", said)
 
     def _refusal(self, cause: str, status: int | None, said: str) -> RefusedError:
         if status in (400, 422, 500) and not self._has_answered:
@@ -168,16 +177,6 @@ class Service(SingleText):
 
 def load(argument: str | None, options: DetectorOptions) -> Detector:
     return Service(argument or "", options)
-
-
-def public_name(url: str) -> str:
-    """Without the password and the query, which may be secrets."""
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.hostname and parts.port != 0 and url.isprintable() and " " not in url:
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    remedy = "Write it as http://HOST:PORT/analyze."
-    raise InputError(Fault("the detector's URL is not valid", remedy))
 
 
 def _header(variable: str | None) -> dict[str, str]:
@@ -192,15 +191,3 @@ def _header(variable: str | None) -> dict[str, str]:
         cause = "the variable that --header-env names does not hold a header"
     remedy = 'Run export KEY="Authorization: Bearer ...", and give --header-env KEY.'
     raise InputError(Fault(cause, remedy))
-
-
-def seconds_to_wait(retry_after: str | None) -> float | None:
-    """Retry-After holds either seconds or a date."""
-    if retry_after is None:
-        return None
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
-        return float(retry_after)
-    with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(retry_after)
-        return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
-    return None

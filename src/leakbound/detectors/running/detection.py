@@ -9,6 +9,7 @@ from typing import Any, overload
 
 import msgspec
 
+from leakbound.core.absent_values import AbsentValue
 from leakbound.core.documents import Document
 from leakbound.core.errors import MAX_FAULTS, DetectorError
 from leakbound.core.files import StrPath, atomic_writer
@@ -111,4 +112,5 @@ def predictions_sha256(documents: Sequence[Document]) -> str:
 
 def _lines(documents: Sequence[Document]) -> Iterator[bytes]:
     for document in documents:
-        yield msgspec.json.encode({"id": document.id, "spans": document.spans}) + b"\n"
+        spans = [s.as_value() if isinstance(s, AbsentValue) else s for s in document.spans]
+        yield msgspec.json.encode({"id": document.id, "spans": spans}) + b"\n"

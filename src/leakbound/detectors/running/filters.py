@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from leakbound.core.absent_values import number_absent_values
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import DetectorError, Fault, InputError, unknown_name
 from leakbound.core.files import read_bytes
 from leakbound.core.wording import counted, quoted
-from leakbound.detectors.adapting.answers import checked_spans, safe_cause
+from leakbound.detectors.adapting.answers import checked_spans, in_order, safe_cause
 from leakbound.detectors.adapting.code_hash import describe, name_of
 from leakbound.detectors.kinds.callables import imported, require_arguments
 
@@ -49,8 +50,9 @@ def apply_filters(
     for each in filters:
         before = documents
         documents = [_filtered(each, document) for document in before]
-        total = sum(len(document.spans) for document in before)
-        gone = sum(len({*a.spans} - {*b.spans}) for a, b in zip(before, documents, strict=True))
+        total = sum(span.end > 0 for document in before for span in document.spans)
+        lost = ({*a.spans} - {*b.spans} for a, b in zip(before, documents, strict=True))
+        gone = sum(span.end > 0 for spans in lost for span in spans)
         notices.append(
             f"The filter {quoted(each.name)} removed or changed {gone:,} of "
             f"{counted(total, 'span')}."
@@ -60,11 +62,14 @@ def apply_filters(
 
 def _filtered(each: Filter, document: Document) -> Document:
     text = document.text or ""
+    # A value that the text does not hold gives a filter nothing to judge, and stays a false alarm.
+    absent = [span for span in document.spans if not span.end]
     try:
-        spans = checked_spans(each.rule(text, list(document.spans)), text)
+        spans = checked_spans(each.rule(text, [s for s in document.spans if s.end]), text)
     except (Exception, SystemExit) as error:
         cause = safe_cause(error)
     else:
+        spans = number_absent_values(in_order([*absent, *spans])) if absent else spans
         return Document(document.id, document.text, spans, document.meta)
     raise DetectorError(
         f"on document {quoted(document.id)}, the filter {quoted(each.name)} {cause}. "

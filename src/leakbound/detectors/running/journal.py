@@ -10,12 +10,14 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 
+from leakbound.core.absent_values import number_absent_values
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath
+from leakbound.core.private_log import log_lines, open_log, start_log
 from leakbound.detectors.base import Found
 
 _HEADER = b'{"format_version":1,"kind":"leakbound resume"}\n'
@@ -41,7 +43,7 @@ class Journal:
         self._detector = hashlib.sha256(msgspec.json.encode(detector, order="sorted"))
         self._done: dict[str, list[Found]] = {}
         try:
-            self._file: BinaryIO = open(path, "a+b", opener=_private)  # noqa: SIM115
+            self._file = open_log(path)
             self._read()
             self.had_work = bool(self._done)
         except OSError as error:
@@ -69,21 +71,15 @@ class Journal:
                 self._path.unlink()
 
     def _read(self) -> None:
-        self._file.seek(0)
-        line = self._file.readline(len(_HEADER))
-        if not _HEADER.startswith(line):
+        if not start_log(self._file, _HEADER):
             self._file.close()
             raise self._unusable("it is not a resume file of this version of leakbound")
-        self._file.write(_HEADER[len(line) :])
-        self._file.seek(len(_HEADER))
-        line = _HEADER
-        for line in self._file:
+        for line in log_lines(self._file):
             checksum, _, entry = line.rstrip(b"\n").partition(b" ")
             if checksum == b"%08x" % zlib.crc32(entry):
                 with suppress(msgspec.DecodeError):
-                    key, self._done[key] = _ENTRY.decode(entry)
-        if not line.endswith(b"\n"):  # killed in the middle of a line
-            self._file.write(b"\n")
+                    key, answers = _ENTRY.decode(entry)
+                    self._done[key] = [Found(number_absent_values(s), n) for s, n in answers]
 
     def _key(self, texts: Sequence[str]) -> str:
         digest = self._detector.copy()
@@ -94,8 +90,3 @@ class Journal:
     def _unusable(self, reason: str) -> InputError:
         cause = f"cannot hold the run's progress ({reason.lower()})"
         return InputError(Fault(cause, "Remove it, or choose another output.", str(self._path)))
-
-
-def _private(path: str, flags: int) -> int:
-    # The hash of a short text can be guessed, so only the owner may read them.
-    return os.open(path, flags, 0o600)

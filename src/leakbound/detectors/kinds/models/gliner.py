@@ -7,6 +7,7 @@ from typing import Any
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted
+from leakbound.detectors.adapting.answers import in_order
 from leakbound.detectors.adapting.extras import require, versions
 from leakbound.detectors.base import Detector, DetectorOptions, Found
 from leakbound.detectors.kinds.models import pytorch
@@ -16,7 +17,6 @@ from leakbound.detectors.kinds.models.library import (
     WINDOW_OPTIONS,
     LibraryDetector,
     Windowing,
-    in_order,
     loading,
     threshold_of,
 )

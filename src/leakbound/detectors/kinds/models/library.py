@@ -136,8 +136,3 @@ def threshold_of(options: DetectorOptions, default: float) -> float:
     if not 0 <= options.threshold <= 1:
         raise InputError(Fault(f"--threshold is {options.threshold}", "Give a score from 0 to 1."))
     return options.threshold
-
-
-def in_order(spans: Sequence[Span]) -> list[Span]:
-    """Libraries give spans in an order of their own, which can differ between processes."""
-    return sorted(spans, key=lambda span: (span.start, span.end, span.label, span.score or 0))

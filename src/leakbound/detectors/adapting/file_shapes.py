@@ -1,0 +1,66 @@
+"""Parse a detector's answer with the code that reads a file of predictions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from leakbound.core.documents import Document, Span
+from leakbound.core.errors import DetectorError, InputError
+from leakbound.formats import key_names
+from leakbound.formats.corpus.documents import checked_records
+from leakbound.formats.files.source import Source
+from leakbound.formats.parsing.fields import Fields, as_meta
+from leakbound.formats.parsing.rows import refuse_failure
+from leakbound.formats.parsing.span_shapes import marks_in
+from leakbound.formats.records import MalformedError, Reading, ReadOptions, Record, UnplacedValue
+from leakbound.formats.registry import read_records
+from leakbound.labels.taxonomy import concept_of
+
+_ID = "answer"
+_RECORD_KEYS = {*key_names.ROLE_OF, "response", "reply", "output", "result", "documents"}
+
+
+def parse_answer(
+    answer: Any, held: Any, text: str
+) -> tuple[list[Span], list[tuple[str, str, float | None]]]:
+    """Return the spans, and the (label, value, score) of each value that is not in the text.
+
+    `held` is what the answer holds under "spans" or "entities", or else the answer itself.
+    """
+    try:
+        if held is answer and isinstance(answer, str) and answer.lstrip().startswith("{"):
+            held = answer = as_meta(answer, "the answer")
+        is_record = held is answer and isinstance(answer, Mapping) and not _is_by_label(answer)
+        source = Source([{**answer, "id": _ID}] if is_record else [], _ID)
+        reading = Reading(source, "predictions", ReadOptions())
+        records: Iterable[Record]
+        if isinstance(answer, Mapping):
+            refuse_failure(Fields(answer, "the answer"))
+        if is_record:
+            records = read_records(reading)
+        else:
+            spans = marks_in(held, "the answer", reading)
+            has_values = any(isinstance(span, UnplacedValue) for span in spans)
+            records = [Record(_ID, text, spans, {}, _ID, None, has_values=has_values)]
+        checked = list(checked_records(records, reading, {_ID: Document(_ID, text)}))
+        reading.faults.raise_any()
+    except (MalformedError, InputError) as error:
+        cause = (error.faults[0] if isinstance(error, InputError) else error).cause
+        cause = cause.replace(f'document "{_ID}"', "the document")
+        raise DetectorError(f"returned an answer that cannot be used: {cause}") from None
+    found = [span for record in checked for span in record.spans]
+    return (
+        [Span(one.start, one.end, one.label, one.score) for one in found if one.end],
+        [(one.label, one.text or "", one.score) for one in found if not one.end],
+    )
+
+
+def _is_by_label(answer: Mapping[Any, Any]) -> bool:
+    """Tell `{"NAME": ["Ana"]}` from a record, and from a message such as `{"detail": "Busy"}`."""
+    return all(
+        str(key).isupper()
+        or (
+            str(key).lower() not in _RECORD_KEYS
+            and (isinstance(values, list | tuple) or concept_of(str(key)))
+        )
+        for key, values in answer.items()
+    )
