@@ -1,4 +1,4 @@
-"""Write down what is public: docs/schemas/, the lists in docs/reference.md, and the promises.
+"""Generate api/keywords.py, docs/schemas/, the lists in docs/reference.md, and the promises.
 
     python tools/publish_contract.py
 
@@ -8,11 +8,14 @@ long as something in tests/contract/promised.json is missing from the product.
 
 import inspect
 import json
+import os
 import re
+import sys
 from pathlib import Path
 from typing import get_args
 
 import typer
+from keyword_types import keywords_source
 from schemas import schemas
 
 import leakbound
@@ -29,6 +32,7 @@ from leakbound.stored import KINDS, result_type
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "docs" / "reference.md"
+KEYWORDS = ROOT / "src" / "leakbound" / "api" / "keywords.py"
 PROMISED = ROOT / "tests" / "contract" / "promised.json"
 
 
@@ -60,6 +64,7 @@ def published():
         ROOT / "docs" / "schemas" / f"{name}.json": json.dumps(schema, indent=1) + "\n"
         for name, schema in schemas().items()
     }
+    files[KEYWORDS] = keywords_source()
     lists = {"functions": _function_list, "options": _option_list, "commands": _command_table}
     files[REFERENCE] = re.sub(
         r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
@@ -168,5 +173,9 @@ def _code(names):
 
 
 if __name__ == "__main__":
+    if KEYWORDS.read_text("utf-8") != keywords_source():
+        KEYWORDS.write_text(keywords_source(), "utf-8")
+        # The other files are made from that module, which has been imported already.
+        os.execv(sys.executable, [sys.executable, *sys.argv])
     for path, content in published().items():
         path.write_text(content, "utf-8")

@@ -168,7 +168,7 @@ def test_a_defect_is_reported_without_its_message(shown, monkeypatch):
     def broken(*_, **__):
         raise KeyError(_TEXT)
 
-    monkeypatch.setattr("leakbound.api.evaluate.load_gold", broken)
+    monkeypatch.setattr("leakbound.inputs.load.load_gold", broken)
     assert shown(f"evaluate {_BOTH}") == (4, [])
 
 

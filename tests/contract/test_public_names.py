@@ -7,11 +7,6 @@ import pytest
 from support import ROOT
 
 import leakbound
-from leakbound.analysis.threshold.costs import Stakes
-from leakbound.analysis.threshold.rates import Bare
-from leakbound.api import keywords
-from leakbound.detectors.base import RUN_OPTIONS
-from leakbound.inputs.options import Options
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +44,3 @@ def test_the_reference_names_every_export_result_method_and_schema(contract):
 def test_no_submodule_shadows_an_exported_name():
     modules = {module.name for module in pkgutil.iter_modules(leakbound.__path__)}
     assert modules.isdisjoint(leakbound.__all__)
-
-
-def test_the_typed_keywords_are_the_options_that_are_taken():
-    shared = {*Options.__struct_fields__, *RUN_OPTIONS} - {"running"}
-    assert keywords.DetectKeywords.__annotations__.keys() == set(RUN_OPTIONS)
-    assert keywords.Keywords.__annotations__.keys() == shared
-    own = {*Stakes.__struct_fields__, *Bare.__struct_fields__}
-    assert keywords.ThresholdKeywords.__annotations__.keys() == shared | own

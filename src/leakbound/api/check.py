@@ -2,20 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from leakbound.analysis.probe.settings import ProbeSettings
-from leakbound.api.probe import Probing, run_probes
 from leakbound.api.result import Result
-from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.files import StrPath
 from leakbound.gates import check as gate
 from leakbound.gates import evidence
 from leakbound.gates.policy import read_policy
-from leakbound.gates.suite import Loaders
-from leakbound.inputs.load import load_gold, load_predictions
-from leakbound.inputs.options import Options
-from leakbound.inputs.predictions import beside, names_detector
 from leakbound.reports.files import check_files
 from leakbound.reports.terminal.check import check_lines
 
@@ -50,18 +41,4 @@ def check(policy: StrPath, *, progress: bool = False) -> Check:
 
     While it runs, the working directory is the policy's folder.
     """
-    return Check._of(gate.check(read_policy(policy), loaders(progress=progress)))
-
-
-def loaders(*, progress: bool = False) -> Loaders:
-    def predictions(source: str, gold: Corpus, options: Options, run: bool | None) -> Predictions:
-        options = msgspec.structs.replace(options, running=options.running | {"progress": progress})
-        return load_predictions(
-            source, gold, options, run=names_detector(source) if run is None else run
-        )
-
-    def probes(gold: Corpus, detector: str, plan: ProbeSettings, options: Options) -> Probing:
-        options = msgspec.structs.replace(options, running=options.running | {"progress": progress})
-        return run_probes(gold, detector, plan, options)
-
-    return Loaders(load_gold, predictions, probes, beside)
+    return Check._of(gate.check(read_policy(policy), progress=progress))

@@ -10,7 +10,6 @@ import msgspec
 
 from leakbound.analysis.inspect import reading_of
 from leakbound.api.keywords import ReadKeywords
-from leakbound.api.read import read_options
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.files import StrPath, atomic_writer, check_output, write_atomically
 from leakbound.formats.corpus.documents import as_document, checked_records, documents_of
@@ -19,6 +18,7 @@ from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records
 from leakbound.formats.writers import brat, conll, label_studio, losses, native
+from leakbound.inputs.options import read_options
 
 TARGETS = ("jsonl", "conll", "brat", "label-studio")
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".conll": "conll", ".bio": "conll"}

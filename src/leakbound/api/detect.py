@@ -5,19 +5,20 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Unpack
 
-from leakbound.api.json_lines import check_json_lines
 from leakbound.api.keywords import DetectKeywords
-from leakbound.api.read import read_options
 from leakbound.core.files import StrPath, check_output
 from leakbound.detectors.adapting.named_files import files_named_by
-from leakbound.detectors.registry import DetectorSource, honoured
+from leakbound.detectors.registry import DetectorSource, check_applicable
 from leakbound.detectors.running.detection import Detection, IncompleteError, is_stored
 from leakbound.detectors.running.journal import discard, journal_path
+from leakbound.detectors.running.options import run_options_of
 from leakbound.detectors.running.record import record_path
-from leakbound.detectors.running.runner import Runner, RunSettings
+from leakbound.detectors.running.runner import Runner
 from leakbound.formats.corpus.documents import documents_of
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading
+from leakbound.formats.writers.check_output import check_json_lines
+from leakbound.inputs.options import read_options
 
 
 def detect(
@@ -49,16 +50,16 @@ def detect(
         DetectorError: If the detector failed on some documents, the error's `detection` holds
             the others, and `output` has been written without the failed ones.
     """
-    settings = RunSettings.of(**options)
-    honoured(detector, settings.options)
+    running = run_options_of(options)
+    check_applicable(detector, running.detector)
     stored = output is not None and is_stored(output)
     if output is not None:
         given = (corpus, options.get("threshold"))
         inputs: list[StrPath] = [one for one in given if isinstance(one, str | os.PathLike)]
-        filters = (
-            settings.filter if isinstance(settings.filter, list | tuple) else [settings.filter]
+        filters = options.get("filter")
+        inputs += files_named_by(
+            [detector, *(filters if isinstance(filters, list | tuple) else [filters])]
         )
-        inputs += files_named_by([detector, *filters])
         check_json_lines(output, inputs, lambda path: record_path(path).exists())
         if stored:
             check_output(record_path(output), inputs)
@@ -68,7 +69,7 @@ def detect(
     reading = Reading(Source(corpus, "corpus"), "corpus", chosen, texts_only=True)  # type: ignore[arg-type]
     documents = documents_of(reading)
     resume = journal_path(output) if output is not None and stored else None
-    with Runner(detector, settings) as runner:
+    with Runner(detector, running) as runner:
         if resume and restart:
             discard(resume)
         try:

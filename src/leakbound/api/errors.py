@@ -17,9 +17,9 @@ from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.files import StrPath, atomic_writer
 from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
-from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.load import load_inputs, load_predictions
 from leakbound.inputs.options import Options, options_of
-from leakbound.inputs.predictions import PredictionSource, beside, names_detector, one_source
+from leakbound.inputs.predictions import PredictionSource, names_detector, own_options
 from leakbound.reports.files import error_rows
 from leakbound.reports.terminal.errors import error_lines
 from leakbound.scoring.judged import JudgedScorer
@@ -125,13 +125,9 @@ def errors(
     refuse_by(chosen)
     if chosen.beta or chosen.weight:
         raise InputError(Fault("a list of errors takes no beta or weight", "Leave it out."))
-    source = one_source(predictions, detector, chosen, baseline)
-    corpus = load_gold(gold, chosen)
-    found = load_predictions(
-        source, corpus, beside(chosen, source, baseline), run=detector is not None
-    )
+    corpus, found = load_inputs(gold, predictions, detector, chosen, baseline)
     scorer = scorer_for(corpus, found, chosen)
     settings = settings_of(scorer, units_of(corpus, chosen.cluster, "none"), chosen)
     signature = signature_of(settings, scorer.labels.digest)
-    counted = ScoredInputs(scorer, beside(chosen, baseline, source), signature)
+    counted = ScoredInputs(scorer, own_options(chosen, baseline, detector, predictions), signature)
     return counted.errors(selection, baseline, show_text)

@@ -14,9 +14,9 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
 from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
-from leakbound.inputs.load import load_gold, load_predictions
+from leakbound.inputs.load import load_inputs
 from leakbound.inputs.options import options_of
-from leakbound.inputs.predictions import PredictionSource, one_source
+from leakbound.inputs.predictions import PredictionSource
 from leakbound.labels.label_file import pinned_text
 from leakbound.reports.files import frames
 from leakbound.reports.terminal.evaluation import evaluation_lines
@@ -94,10 +94,8 @@ def evaluate(
     """
     chosen = options_of(options)
     limits = checked_limits(floor, ceiling, chosen.beta)
-    source = one_source(predictions, detector, chosen)
     with opened_judge(judge, judge_model, judge_key_env, judge_cache, options) as opened:
-        corpus = load_gold(gold, chosen)
-        found = load_predictions(source, corpus, chosen, run=detector is not None)
+        corpus, found = load_inputs(gold, predictions, detector, chosen)
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
         result = Evaluation._of(analysis.evaluation_of(scorer, chosen, limits))
     # Beside the fields, so that it is never stored, compared or pickled.

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Unpack
 
 from leakbound.analysis import inspect as analysis
 from leakbound.api.keywords import ReadKeywords
-from leakbound.api.read import read_options
 from leakbound.api.result import Result
 from leakbound.formats.files.source import Documents, Source
+from leakbound.inputs.options import read_options
 from leakbound.reports.terminal.inspection import inspection_lines
 
 if TYPE_CHECKING:

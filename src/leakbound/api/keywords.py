@@ -1,27 +1,26 @@
-"""The types of the public functions' `**options`, for editors and type checkers.
+"""Give editors and type checkers the types of the public functions' `**options`.
 
-None is the same as leaving an option out. Values are checked when they arrive, by `options_of`.
+Generated from `core/options.py` by `tools/publish_contract.py`: do not edit.
+Passing None is the same as leaving an option out.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 from leakbound.core.files import StrPath
 from leakbound.detectors.running.filters import FilterSource
-
-Names: TypeAlias = str | Sequence[str] | None
 
 
 class _AnyInput(TypedDict, total=False):
     annotator: str | int | None
     columns: str | Mapping[str, str] | None
-    tag_names: Names
+    tag_names: str | Sequence[str] | None
     meta: StrPath | None
     repair: str | None
 
 
 class ReadKeywords(_AnyInput, total=False):
-    """For a function with one input."""
+    """The options of a function with one input."""
 
     format: str | None
     offsets: str | None
@@ -32,7 +31,7 @@ class _Running(TypedDict, total=False):
     filter: FilterSource | Iterable[FilterSource] | None
     threshold: float | Mapping[str, float] | StrPath | None
     language: str | None
-    entities: Names
+    entities: str | Sequence[str] | None
     device: str | None
     revision: str | None
     decoder: str | None
@@ -48,35 +47,23 @@ class _Running(TypedDict, total=False):
     timeout: float | None
     retries: int | None
     on_failure: str | None
-    progress: bool
+    progress: bool | None
 
 
 class DetectKeywords(_Running, total=False):
-    """For running a detector."""
+    """The options of `detect`."""
 
-    show_text: bool
+    show_text: bool | None
 
 
 class ScoringKeywords(_AnyInput, _Running, total=False):
-    """For reading gold and predictions, counting, and intervals."""
+    """The options of reading gold and predictions, counting, and intervals."""
 
-    gold_format: str | None
-    predictions_format: str | None
-    gold_encoding: str | None
-    predictions_encoding: str | None
-    gold_offsets: str | None
-    predictions_offsets: str | None
-    predictions_annotator: str | int | None
-    predictions_columns: str | Mapping[str, str] | None
-    entity_rule: str | None
-    pair_by: str | None
-    missing: str | None
-    redacted: bool | None
     match: str | None
     iou: float | None
     labels: StrPath | Mapping[str, Any] | None
     ignore_labels: bool | None
-    only: Names
+    only: str | Sequence[str] | None
     beta: float | None
     by: str | Sequence[str | Sequence[str]] | None
     interval: str | None
@@ -84,14 +71,26 @@ class ScoringKeywords(_AnyInput, _Running, total=False):
     cluster: str | None
     weight: str | None
     seed: int | None
+    gold_format: str | None
+    predictions_format: str | None
+    gold_offsets: str | None
+    predictions_offsets: str | None
+    gold_encoding: str | None
+    predictions_encoding: str | None
+    predictions_annotator: str | int | None
+    predictions_columns: str | Mapping[str, str] | None
+    entity_rule: str | None
+    pair_by: str | None
+    missing: str | None
+    redacted: bool | None
 
 
 class Keywords(ScoringKeywords, DetectKeywords, total=False):
-    """Those of `evaluate`."""
+    """The options of `evaluate`."""
 
 
 class ThresholdKeywords(Keywords, total=False):
-    """With the stakes, and with bare counts or rates."""
+    """The options of `threshold`."""
 
     miss_cost: float | None
     false_alarm_cost: float | None

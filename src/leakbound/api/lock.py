@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from leakbound.api.check import loaders
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath
@@ -58,4 +57,4 @@ def lock(policy: StrPath, *, force: bool = False) -> Lock:
 
 def suites_of(policy: Policy) -> list[SuiteRun]:
     with contextlib.chdir(policy.folder):
-        return open_suites(policy, loaders())
+        return open_suites(policy)

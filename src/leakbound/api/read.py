@@ -1,20 +1,14 @@
 """`leakbound.read`."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Unpack
 
 from leakbound.analysis.inspect import reading_of
 from leakbound.api.keywords import ReadKeywords
 from leakbound.core.documents import Document
-from leakbound.core.errors import Faults, unknown_name
 from leakbound.formats.corpus.documents import documents_of
 from leakbound.formats.files.source import Documents, Source
-from leakbound.formats.records import ReadOptions
-from leakbound.inputs.options import options_of
-
-_PER_INPUT = ("format", "offsets", "encoding")
-_OPTIONS = tuple(ReadKeywords.__annotations__)
+from leakbound.inputs.options import read_options
 
 
 def read(source: Documents, **options: Unpack[ReadKeywords]) -> list[Document]:
@@ -29,13 +23,3 @@ def read(source: Documents, **options: Unpack[ReadKeywords]) -> list[Document]:
     for notice in reading.notices:
         warnings.warn(notice, stacklevel=2)
     return documents
-
-
-def read_options(given: Mapping[str, Any]) -> ReadOptions:
-    """For a function with one input, whose options need no `gold_` before them."""
-    faults = Faults()
-    for name in sorted(given.keys() - set(_OPTIONS)):
-        faults.add(unknown_name("option", name, _OPTIONS))
-    faults.raise_any()
-    named = {f"gold_{k}" if k in _PER_INPUT else k: value for k, value in given.items()}
-    return options_of(named).reading("gold")

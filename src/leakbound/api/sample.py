@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from leakbound.analysis.planning import sample as analysis
-from leakbound.api.read import read_options
 from leakbound.api.result import Result
 from leakbound.core.documents import Document
 from leakbound.core.errors import InputError, require, require_choice
@@ -18,7 +17,7 @@ from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.files.source import Documents
 from leakbound.formats.records import RawSpan, ReadOptions, Record
 from leakbound.formats.writers import label_studio, native
-from leakbound.inputs.options import names_in
+from leakbound.inputs.options import names_in, read_options
 from leakbound.reports.terminal.draw import draw_lines
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from typing import BinaryIO, NamedTuple, cast
 
 import msgspec
 
-from leakbound.api.json_lines import check_json_lines
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError, is_whole
 from leakbound.core.files import StrPath, atomic_writer
@@ -16,6 +15,7 @@ from leakbound.fixtures.passages import into_passages
 from leakbound.fixtures.selection import select
 from leakbound.formats.files.source import Documents
 from leakbound.formats.records import ReadOptions
+from leakbound.formats.writers.check_output import check_json_lines
 from leakbound.inputs.passages import read_passages
 
 DEFAULT_DOCUMENTS = 1000

@@ -14,13 +14,13 @@ from leakbound.analysis.threshold.sweep import check_sweep, sweep
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.core.options import OPTIONS, flag
 from leakbound.core.wording import listing, nearest
-from leakbound.detectors.base import RUN_OPTIONS
-from leakbound.detectors.registry import DetectorSource, flag
+from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
-from leakbound.inputs.load import load_gold, load_predictions
-from leakbound.inputs.options import Options, options_of
-from leakbound.inputs.predictions import PredictionSource, one_source
+from leakbound.inputs.load import load_inputs
+from leakbound.inputs.options import options_of
+from leakbound.inputs.predictions import PredictionSource
 from leakbound.labels.thresholds import thresholds_text
 from leakbound.reports.terminal.threshold import rates_lines, sweep_frame, sweep_lines
 
@@ -82,7 +82,7 @@ def threshold(
         for kind in (Bare, Stakes)
     )
     for name in options:
-        meant = nearest(name, [*bare, *stakes, *Options.__struct_fields__, *RUN_OPTIONS])
+        meant = nearest(name, [*bare, *stakes, *OPTIONS])
         if meant in bare or meant in stakes:
             raise InputError(unknown_name("option", name, [*bare, *stakes]))
     counts, costs, chosen = Bare(**bare), Stakes(**stakes), options_of(options)
@@ -95,9 +95,7 @@ def threshold(
     _refuse(list(stated(counts)), "with a corpus")
     check_sweep(chosen, floor if isinstance(floor, Mapping) else {})
     floors = checked_limits(floor, None, None)
-    source = one_source(predictions, detector, chosen)
-    corpus = load_gold(gold, chosen)
-    found = load_predictions(source, corpus, chosen, run=detector is not None)
+    corpus, found = load_inputs(gold, predictions, detector, chosen)
     swept = Sweep._of(sweep(corpus, found, chosen, floors, costs))
     at = swept.curve[0].threshold if swept.threshold is None else swept.threshold
     about = f"The predictions are those that score at least {at!r}."

@@ -9,6 +9,7 @@ import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.output import Html, check_outputs, deliver
 from leakbound.core.errors import require
+from leakbound.core.options import SCORING, Option, panel
 
 Predictions = Annotated[
     str | None,
@@ -19,35 +20,32 @@ PredictionsFlag = Annotated[str | None, typer.Option("--predictions", hidden=Tru
 AllPositions = Annotated[
     bool, typer.Option("--all-positions", help="List suspect gold, up to 1,000 places a kind.")
 ]
-_EVIDENCE: shared.Panels = {
-    "Evidence": {
-        "card": (str, "FILE", "A data card in TOML: the population, and how it was sampled."),
-        "population": (list[str], "CORPUS", "What the gold should stand for; it needs no labels."),
-        "train": (
-            list[str],
-            "CORPUS",
-            "What the detector was trained or tuned on. May be repeated.",
-        ),
-        "built": (str, "DATE", "The day the detector was built, as 2025-06-30."),
-        "date_field": (str, "FIELD", "The meta field with each document's date (date)."),
-        "policy": (str, "FILE", "A policy that leakbound lock has fixed."),
-        "second_annotation": (list[str], "FILE", "Some of its documents, labelled by another."),
-        "replicate": (str, "GOLD", "A second, independent sample."),
-        "replicate_predictions": (str, "FILE", "The detector's spans on it."),
-    },
-    "Limits": {
-        "margin": (float, "SHARE", "How far the two samples' figures may differ (0.05)."),
-        "max_width": (float, "SHARE", "The widest interval for a label or slice (0.2)."),
-        "by": (list[str], "FIELD", "The slices to size (domain). May be repeated."),
-    },
-}
+_EVIDENCE = panel(
+    "Evidence",
+    card=Option(str, "FILE", "A data card in TOML: the population, and how it was sampled."),
+    population=Option(list[str], "CORPUS", "What the gold should stand for; it needs no labels."),
+    train=Option(
+        list[str],
+        "CORPUS",
+        "What the detector was trained or tuned on. May be repeated.",
+    ),
+    built=Option(str, "DATE", "The day the detector was built, as 2025-06-30."),
+    date_field=Option(str, "FIELD", "The meta field with each document's date (date)."),
+    policy=Option(str, "FILE", "A policy that leakbound lock has fixed."),
+    second_annotation=Option(list[str], "FILE", "Some of its documents, labelled by another."),
+    replicate=Option(str, "GOLD", "A second, independent sample."),
+    replicate_predictions=Option(str, "FILE", "The detector's spans on it."),
+) | panel(
+    "Limits",
+    margin=Option(float, "SHARE", "How far the two samples' figures may differ (0.05)."),
+    max_width=Option(float, "SHARE", "The widest interval for a label or slice (0.2)."),
+    by=Option(list[str], "FIELD", "The slices to size (domain). May be repeated."),
+)
 _FILES = ("card", "policy", "replicate", "replicate_predictions")
 _REPEATED = ("population", "train", "second_annotation")
 
 
-@shared.with_options(
-    _EVIDENCE, shared.COUNTING, shared.INTERVALS, shared.READING, shared.SAVED, without=("beta",)
-)
+@shared.with_options(_EVIDENCE, SCORING, shared.SAVED, without=("beta",))
 def audit(
     gold: shared.Gold,
     predictions: Predictions = None,

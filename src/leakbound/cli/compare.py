@@ -6,9 +6,9 @@ import typer
 
 import leakbound
 from leakbound.cli import options as shared
-from leakbound.cli.detector_options import DETECTING
 from leakbound.cli.evaluate import AllLabels
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver
+from leakbound.core.options import DETECTING, SCORING
 
 Baseline = Annotated[
     str, typer.Argument(metavar="BASELINE", help="Predictions or a detector, or NAME=either.")
@@ -19,7 +19,7 @@ Candidates = Annotated[
 ]
 
 
-@shared.with_options(shared.COUNTING, shared.INTERVALS, shared.READING, DETECTING)
+@shared.with_options(SCORING, DETECTING)
 def compare(
     gold: shared.Gold,
     baseline: Baseline,

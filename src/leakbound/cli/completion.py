@@ -1,46 +1,36 @@
-"""The values that shell completion offers after a flag."""
+"""Supply the values that shell completion offers after a flag."""
 
-import importlib
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
+from leakbound.core.options import OPTIONS
+from leakbound.detectors.kinds.built_in import USAGES
 
-_FORMATS = "formats.registry:FORMATS"
-# By option: the values, or the module and name that hold them, which are imported only when asked.
-_VALUES: dict[str, str | Iterable[str]] = {
-    "allocation": "analysis.planning.sample:ALLOCATIONS",
-    "by": ("label", "script", "shape", "section", "span_length", "document_length"),
-    "ceiling": [f"{metric}=" for metric in sorted(LOWER_IS_BETTER)],
-    "decoder": ("argmax", "viterbi"),
-    "detector": (
-        *("patterns", "presidio", "spacy:", "hf:", "onnx:", "openmed:", "gliner:"),
-        *("python:", "command:"),
-    ),
-    "entity_rule": "formats.corpus.entities:ENTITIES",
-    "floor": [f"{metric}=" for metric in METRICS if metric not in LOWER_IS_BETTER],
-    "format": _FORMATS,
-    "gold_format": _FORMATS,
-    "interval": "stats.intervals:INTERVALS",
-    "match": "scoring.matching:MATCHES",
-    "missing": "formats.corpus.predictions:MISSING",
-    "on_failure": ("error", "empty"),
-    "pair_by": "formats.corpus.predictions:PAIR_BY",
-    "predictions_format": _FORMATS,
-    "probes": "analysis.probe.settings:PROBES",
-    "repair": "core.tags:REPAIRS",
+
+def _formats() -> Iterable[str]:
+    from leakbound.formats.registry import FORMATS
+
+    return FORMATS
+
+
+def _probes() -> Iterable[str]:
+    from leakbound.analysis.probe.settings import PROBES
+
+    return PROBES
+
+
+# Functions, so that a slow import happens only when the shell asks.
+_VALUES: dict[str, Callable[[], Iterable[str]]] = {
+    **{name: partial(list, option.choices) for name, option in OPTIONS.items() if option.choices},
+    **dict.fromkeys(("format", "gold_format", "predictions_format"), _formats),
+    "ceiling": lambda: (f"{metric}=" for metric in sorted(LOWER_IS_BETTER)),
+    "floor": lambda: (f"{metric}=" for metric in METRICS if metric not in LOWER_IS_BETTER),
+    "detector": lambda: ("".join(usage.partition(":")[:2]) for usage in USAGES),
+    "probes": _probes,
 }
 
 
-def completing(option: str) -> Callable[[], list[str]] | None:
-    """None leaves it to the shell, which offers files."""
-    if option not in _VALUES:
-        return None
-
-    def values() -> list[str]:
-        given = _VALUES[option]
-        if not isinstance(given, str):
-            return list(given)
-        module, _, name = given.partition(":")
-        return list(getattr(importlib.import_module(f"leakbound.{module}"), name))
-
-    return values
+def completing(name: str, choices: Iterable[str] = ()) -> Callable[[], list[str]] | None:
+    """Return a flag's completion function, or None to let the shell offer files."""
+    return (lambda: list(choices or _VALUES[name]())) if choices or name in _VALUES else None

@@ -9,11 +9,9 @@ import typer
 import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.output import show_notices
+from leakbound.core.options import ONE_INPUT
 from leakbound.core.wording import counted, printable
 
-Input = Annotated[
-    str, typer.Argument(metavar="INPUT", help="A file, folder or archive; - for a pipe.")
-]
 Output = Annotated[
     str,
     typer.Option(
@@ -35,9 +33,9 @@ LabelConfig = Annotated[
 ]
 
 
-@shared.with_options(shared.ONE_INPUT)
+@shared.with_options(ONE_INPUT)
 def convert(
-    source: Input,
+    source: shared.Input,
     output: Output = "-",
     to: To = None,
     texts: Texts = None,

@@ -9,6 +9,7 @@ from leakbound.cli import options as shared
 from leakbound.cli.evaluate import Ceiling, Floor
 from leakbound.cli.output import Html, SaveCharts, ShowText, check_outputs, deliver, limits_in
 from leakbound.cli.slices import Label, RefusedBy, Where, where_in
+from leakbound.core.options import SCORING
 
 Metric = Annotated[
     str | None, typer.Option(metavar="NAME", help="The metric, when there is no target (recall).")
@@ -16,7 +17,7 @@ Metric = Annotated[
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Fixes the order of documents (0).")]
 
 
-@shared.with_options(shared.COUNTING, shared.INTERVALS, shared.READING, shared.SAVED)
+@shared.with_options(SCORING, shared.SAVED)
 def curve(
     gold: shared.Gold,
     predictions: shared.Predictions,

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leakbound.cli.detector_options import DETECTING, Detector
-from leakbound.cli.options import ONE_INPUT, with_options
+from leakbound.cli import options as shared
 from leakbound.cli.output import show_notices
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.options import DETECTING, ONE_INPUT
 
 if TYPE_CHECKING:
     from leakbound.detectors.running.detection import Detection
 
 
-@with_options(DETECTING, ONE_INPUT, without=("offsets", "annotator", "meta", "repair"))
+@shared.with_options(DETECTING, ONE_INPUT, without=("offsets", "annotator", "meta", "repair"))
 def detect(
     corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="The documents to read.")],
-    detector: Detector,
+    detector: shared.Detector,
     output: Annotated[
         str | None,
         typer.Option(

@@ -8,10 +8,10 @@ import typer
 
 import leakbound
 from leakbound.cli import options as shared
-from leakbound.cli.detector_options import DETECTING, OptionalDetector, OptionalPredictions
 from leakbound.cli.output import check_outputs, show, show_notices
 from leakbound.cli.slices import RefusedBy, Where, where_in
 from leakbound.core.errors import Fault, InputError, require_choice
+from leakbound.core.options import DETECTING, SCORING
 from leakbound.core.wording import counted, printable
 
 Baseline = Annotated[
@@ -39,13 +39,11 @@ Output = Annotated[
 AllLabels = Annotated[bool, typer.Option("--all-labels", help="Show the whole confusion matrix.")]
 
 
-@shared.with_options(
-    shared.COUNTING, shared.INTERVALS, shared.READING, DETECTING, without=("beta", "weight")
-)
+@shared.with_options(SCORING, DETECTING, without=("beta", "weight"))
 def errors(
     gold: shared.Gold,
-    predictions: OptionalPredictions = None,
-    detector: OptionalDetector = None,
+    predictions: shared.OptionalPredictions = None,
+    detector: shared.OptionalDetector = None,
     baseline: Baseline = None,
     kind: Kind = None,
     label: Label = None,

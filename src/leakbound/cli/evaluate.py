@@ -8,8 +8,8 @@ import typer
 import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.completion import completing
-from leakbound.cli.detector_options import DETECTING, OptionalDetector, OptionalPredictions
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver, limits_in
+from leakbound.core.options import DETECTING, SCORING, Option, panel
 
 Floor = Annotated[
     list[str] | None,
@@ -31,21 +31,20 @@ AllLabels = Annotated[bool, typer.Option("--all-labels", help="Show every label,
 SaveLabels = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save the label mapping, for --labels.")
 ]
-_JUDGE: shared.Panels = {
-    "Model as judge": {
-        "judge": (str, "URL", "An OpenAI-compatible API that is sent each inexact overlap."),
-        "judge_model": (str, "NAME", "The model to ask."),
-        "judge_key_env": (str, "VARIABLE", "The environment variable with the API key."),
-        "judge_cache": (str, "FILE", "Where answers are kept (~/.cache/leakbound/judge-answers)."),
-    }
-}
+_JUDGE = panel(
+    "Model as judge",
+    judge=Option(str, "URL", "An OpenAI-compatible API that is sent each inexact overlap."),
+    judge_model=Option(str, "NAME", "The model to ask."),
+    judge_key_env=Option(str, "VARIABLE", "The environment variable with the API key."),
+    judge_cache=Option(str, "FILE", "Where answers are kept (~/.cache/leakbound/judge-answers)."),
+)
 
 
-@shared.with_options(shared.COUNTING, shared.INTERVALS, shared.READING, DETECTING, _JUDGE)
+@shared.with_options(SCORING, DETECTING, _JUDGE)
 def evaluate(
     gold: shared.Gold,
-    predictions: OptionalPredictions = None,
-    detector: OptionalDetector = None,
+    predictions: shared.OptionalPredictions = None,
+    detector: shared.OptionalDetector = None,
     floor: Floor = None,
     ceiling: Ceiling = None,
     all_labels: AllLabels = False,
@@ -64,9 +63,8 @@ def evaluate(
     """
     from leakbound.reports.terminal.evaluation import evaluation_lines
 
-    check_outputs(
-        [html, output, save_labels], gold, predictions, detector, options, folder=save_charts
-    )
+    inputs = gold, predictions, detector, options, options.get("judge_cache")
+    check_outputs([html, output, save_labels], *inputs, folder=save_charts)
     result = leakbound.evaluate(
         gold,
         predictions,

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from leakbound.cli import options as shared
-from leakbound.cli.detector_options import DETECTING, OptionalDetector
 from leakbound.cli.output import FILE_OPTIONS, show_notices
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import exists, write_atomically
+from leakbound.core.options import DETECTING, SCORING
 from leakbound.core.wording import printable
 from leakbound.gates.starter import starting_policy
 
@@ -24,14 +24,12 @@ Baseline = Annotated[
 ]
 
 
-@shared.with_options(
-    shared.COUNTING, shared.INTERVALS, shared.READING, DETECTING, without=("by", "show_text")
-)
+@shared.with_options(SCORING, DETECTING, without=("by", "show_text"))
 def init(
     policy: Policy = Path("policy.toml"),
     gold: Gold = None,
     predictions: Predictions = None,
-    detector: OptionalDetector = None,
+    detector: shared.OptionalDetector = None,
     baseline: Baseline = None,
     **options: Any,
 ) -> None:

@@ -1,21 +1,19 @@
 """`leakbound inspect`."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.output import deliver
+from leakbound.core.options import ONE_INPUT
 
-Input = Annotated[
-    str, typer.Argument(metavar="INPUT", help="A file, folder or archive; - for a pipe.")
-]
 _BAD_INPUT = 2
 
 
-@shared.with_options(shared.ONE_INPUT)
-def inspect(source: Input, json: shared.Json = False, **options: Any) -> None:
+@shared.with_options(ONE_INPUT)
+def inspect(source: shared.Input, json: shared.Json = False, **options: Any) -> None:
     """Show an input's format, documents, labels, meta and faults.
 
     leakbound inspect export.json

@@ -10,6 +10,7 @@ import typer
 
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, check_output, write_atomically
+from leakbound.core.options import OPTIONS
 from leakbound.core.wording import counted, printable, quoted
 from leakbound.detectors.adapting.named_files import files_named_by
 
@@ -29,7 +30,7 @@ ShowText = Annotated[
     bool, typer.Option("--show-text", help="May show corpus text: documents in --html.")
 ]
 
-FILE_OPTIONS = ("labels", "threshold", "meta", "judge_cache")
+FILE_OPTIONS = [name for name, option in OPTIONS.items() if option.is_file]
 _STATUS = {"fail": 1, "insufficient": 3}
 
 

@@ -9,24 +9,22 @@ from leakbound.cli import options as shared
 from leakbound.cli.evaluate import Ceiling, Floor
 from leakbound.cli.output import check_outputs, deliver, limits_in
 from leakbound.cli.slices import Label, RefusedBy, Where, where_in
+from leakbound.core.options import SCORING, Option, panel
 
 PilotGold = Annotated[str | None, typer.Argument(metavar="GOLD", help="A pilot's gold.")]
 PilotPredictions = Annotated[
     str | None, typer.Argument(metavar="PREDICTIONS", help="The detector's spans on it.")
 ]
-_PLANNING: shared.Panels = {
-    "Planning": {
-        "power": (float, "CHANCE", "How likely the target should be to pass (0.8)."),
-        "assume": (float, "VALUE", "Without a pilot: the metric's true value."),
-        "spans_per_document": (float, "MEAN", "With --assume; otherwise one each."),
-        "correlation": (float, "RHO", "How far a document's spans fail together, 0 to 1 (0.2)."),
-    }
-}
-
-
-@shared.with_options(
-    _PLANNING, shared.COUNTING, shared.INTERVALS, shared.READING, shared.SAVED, without=("seed",)
+_PLANNING = panel(
+    "Planning",
+    power=Option(float, "CHANCE", "How likely the target should be to pass (0.8)."),
+    assume=Option(float, "VALUE", "Without a pilot: the metric's true value."),
+    spans_per_document=Option(float, "MEAN", "With --assume; otherwise one each."),
+    correlation=Option(float, "RHO", "How far a document's spans fail together, 0 to 1 (0.2)."),
 )
+
+
+@shared.with_options(_PLANNING, SCORING, shared.SAVED, without=("seed",))
 def plan(
     gold: PilotGold = None,
     predictions: PilotPredictions = None,

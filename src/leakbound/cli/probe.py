@@ -6,41 +6,38 @@ import typer
 
 import leakbound
 from leakbound.cli import options as shared
-from leakbound.cli.detector_options import DETECTING, Detector
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver
+from leakbound.core.options import DETECTING, READING, SCORING, Option, panel
 
-PROBING: shared.Panels = {
-    "Probing": {
-        "probes": (
-            str,
-            "A,B",
-            "Run only these: lower-case, upper-case, full-width, half-width, composed, decomposed, "
-            "other-separators, no-separators, line-wraps, no-break-spaces, zero-width-spaces, "
-            "typos, ocr, json, json-ascii, html, fresh-values, names (or one origin, such as "
-            "names-polish), position.",
-        ),
-        "metric": (str, "NAME", "recall (default), or masked_recall to count partial leaks."),
-        "max_drop": (float, "SHARE", "Pass only if no probe's interval allows a larger drop."),
-        "sample": (int, "N", "Probe a sample of this many documents."),
-        "position_sample": (
-            int,
-            "N",
-            "Documents for the position probe (50; more with --max-drop).",
-        ),
-        "max_filler": (int, "N", "The most characters put before a document (16,000)."),
-        "seed": (int, "N", "For the sample, slips and fresh values (0)."),
-    }
-}
-_OF_PREDICTIONS = [name for name in shared.READING["Reading"] if name.startswith("predictions_")]
+_PROBING = panel(
+    "Probing",
+    probes=Option(
+        str,
+        "A,B",
+        "Run only these: lower-case, upper-case, full-width, half-width, composed, decomposed, "
+        "other-separators, no-separators, line-wraps, no-break-spaces, zero-width-spaces, "
+        "typos, ocr, json, json-ascii, html, fresh-values, names (or one origin, such as "
+        "names-polish), position.",
+    ),
+    metric=Option(str, "NAME", "recall (default), or masked_recall to count partial leaks."),
+    max_drop=Option(float, "SHARE", "Pass only if no probe's interval allows a larger drop."),
+    sample=Option(int, "N", "Probe a sample of this many documents."),
+    position_sample=Option(
+        int,
+        "N",
+        "Documents for the position probe (50; more with --max-drop).",
+    ),
+    max_filler=Option(int, "N", "The most characters put before a document (16,000)."),
+    seed=Option(int, "N", "For the sample, slips and fresh values (0)."),
+)
+_OF_PREDICTIONS = [name for name in READING if name.startswith("predictions_")]
 _WITHOUT = ("by", "beta", "interval", "weight", "missing", "pair_by", "redacted", *_OF_PREDICTIONS)
 
 
-@shared.with_options(
-    PROBING, shared.COUNTING, shared.INTERVALS, shared.READING, DETECTING, without=_WITHOUT
-)
+@shared.with_options(_PROBING, SCORING, DETECTING, without=_WITHOUT)
 def probe(
     gold: shared.Gold,
-    detector: Detector,
+    detector: shared.Detector,
     all_labels: Annotated[
         bool, typer.Option("--all-labels", help="Show every label, under each probe.")
     ] = False,

@@ -9,6 +9,7 @@ import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.output import deliver, show_notices
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.options import ONE_INPUT, Option, panel
 
 Population = Annotated[
     str, typer.Argument(metavar="POPULATION", help="Documents to draw from; they need no labels.")
@@ -24,18 +25,22 @@ Output = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the record of the draw as JSON.")]
-_DRAWING: shared.Panels = {
-    "Drawing": {
-        "by": (list[str], "FIELD", "Stratify by a meta field or document_length; a,b crosses two."),
-        "allocation": (str, "HOW", "proportional (default), or equal numbers from each stratum."),
-        "min_per_stratum": (int, "N", "The fewest to draw from a stratum."),
-        "seed": (int, "N", "The same seed draws the same documents (0)."),
-    }
-}
+_DRAWING = panel(
+    "Drawing",
+    by=Option(list[str], "FIELD", "Stratify by a meta field or document_length; a,b crosses two."),
+    allocation=Option(
+        str,
+        "HOW",
+        "proportional (default), or equal numbers from each stratum.",
+        choices=("proportional", "equal"),
+    ),
+    min_per_stratum=Option(int, "N", "The fewest to draw from a stratum."),
+    seed=Option(int, "N", "The same seed draws the same documents (0)."),
+)
 _DEFAULT_OUTPUT = Path("sample.json")
 
 
-@shared.with_options(_DRAWING, shared.ONE_INPUT, without=("annotator",))
+@shared.with_options(_DRAWING, ONE_INPUT, without=("annotator",))
 def sample(
     population: Population, n: Size, output: Output = None, json: Json = False, **options: Any
 ) -> None:

@@ -7,6 +7,7 @@ import typer
 from leakbound.cli import options as shared
 from leakbound.cli.output import check_outputs, deliver, show_notices
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.options import COUNTING, READING
 
 Predictions = Annotated[
     str | None,
@@ -24,7 +25,7 @@ SkipWords = Annotated[
 Conlleval = Annotated[bool, typer.Option("--conlleval", help="Print conlleval's report alone.")]
 
 
-@shared.with_options(shared.COUNTING, shared.READING, shared.SAVED, without=("match", "by"))
+@shared.with_options(COUNTING, READING, shared.SAVED, without=("match", "by"))
 def schemes(
     gold: shared.Gold,
     predictions: Predictions = None,

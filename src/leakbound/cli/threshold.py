@@ -7,10 +7,10 @@ import typer
 
 import leakbound
 from leakbound.cli import options as shared
-from leakbound.cli.detector_options import DETECTING, OptionalDetector, OptionalPredictions
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver, limits_in, show_notices
 from leakbound.cli.slices import RefusedBy
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.options import DETECTING, SCORING, Option, panel
 
 Gold = Annotated[str | None, typer.Argument(metavar="GOLD", help="The labelled documents, if any.")]
 Floor = Annotated[
@@ -25,42 +25,40 @@ SaveThresholds = Annotated[
     typer.Option(metavar="FILE", help="Save a threshold for each label, for --threshold FILE."),
 ]
 AllLabels = Annotated[bool, typer.Option("--all-labels", help="Show every label's curve too.")]
-_OWN: shared.Panels = {
-    "Costs and traffic": {
-        "miss_cost": (float, "COST", "What one miss costs."),
-        "false_alarm_cost": (float, "COST", "What one prediction without a match costs."),
-        "miss_metric": (
+_OWN = (
+    panel(
+        "Costs and traffic",
+        miss_cost=Option(float, "COST", "What one miss costs."),
+        false_alarm_cost=Option(float, "COST", "What one prediction without a match costs."),
+        miss_metric=Option(
             str,
             "METRIC",
             "What a miss is of: recall (default), masked_recall or document_recall.",
         ),
-        "prevalence": (float, "SHARE", "The share of real documents that have PII."),
-        "population_size": (int, "N", "How many real documents there are (1,000,000)."),
-    },
-    "Without a corpus": {
-        "found": (int, "N", "Cases with PII that were flagged."),
-        "missed": (int, "N", "Cases with PII that were not."),
-        "false_alarms": (int, "N", "Cases without PII that were flagged."),
-        "negatives": (int, "N", "All cases without PII, if known."),
-        "recall": (float, "SHARE", "In place of counts: the share of cases with PII flagged."),
-        "false_alarm_rate": (float, "SHARE", "With --recall: the share of the others flagged."),
-    },
-    "Counting": {"threshold": (float, "SCORE", "Start the sweep here; a detector is told too.")},
-}
-
-
-@shared.with_options(
-    _OWN,
-    shared.COUNTING,
-    shared.INTERVALS,
-    shared.READING,
-    DETECTING,
-    without=("beta", "seed"),
+        prevalence=Option(float, "SHARE", "The share of real documents that have PII."),
+        population_size=Option(int, "N", "How many real documents there are (1,000,000)."),
+    )
+    | panel(
+        "Without a corpus",
+        found=Option(int, "N", "Cases with PII that were flagged."),
+        missed=Option(int, "N", "Cases with PII that were not."),
+        false_alarms=Option(int, "N", "Cases without PII that were flagged."),
+        negatives=Option(int, "N", "All cases without PII, if known."),
+        recall=Option(float, "SHARE", "In place of counts: the share of cases with PII flagged."),
+        false_alarm_rate=Option(float, "SHARE", "With --recall: the share of the others flagged."),
+    )
+    | panel(
+        "Counting",
+        threshold=Option(float, "SCORE", "Start the sweep here; a detector is told too."),
+    )
 )
+
+
+@shared.with_options(_OWN, SCORING, DETECTING, without=("beta", "seed"))
 def threshold(
     gold: Gold = None,
-    predictions: OptionalPredictions = None,
-    detector: OptionalDetector = None,
+    predictions: shared.OptionalPredictions = None,
+    detector: shared.OptionalDetector = None,
     floor: Floor = None,
     by: RefusedBy = None,
     save_thresholds: SaveThresholds = None,

@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from leakbound.core.documents import Span
-from leakbound.core.errors import DetectorError, Fault, InputError
+from leakbound.core.errors import DetectorError
 from leakbound.detectors import memory
-
-_MOST_WORKERS = 256
 
 
 class RefusedError(DetectorError):
@@ -48,22 +46,6 @@ class DetectorOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=T
     timeout: float | None = None
     retries: int | None = None
     header_env: str | None = None  # the variable that holds `Name: value`
-
-
-# Every keyword of a function that runs a detector: those above, and the runner's own.
-RUN_OPTIONS = (
-    *DetectorOptions.__struct_fields__,
-    *("filter", "workers", "scheduler", "on_failure", "show_text", "progress"),
-)
-
-
-def check_spreading(workers: object, scheduler: object) -> None:
-    if not isinstance(workers, int) or not 1 <= workers <= _MOST_WORKERS:
-        remedy = f"Give a whole number from 1 to {_MOST_WORKERS}."
-        raise InputError(Fault(f"--workers is {workers!r}", remedy))
-    if scheduler is not None and workers > 1:
-        cause = "--workers starts local processes, and --scheduler uses a cluster's"
-        raise InputError(Fault(cause, "Give one of the two."))
 
 
 class Found(NamedTuple):

@@ -11,28 +11,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
+from leakbound.core.options import DETECTING, flag
 from leakbound.core.wording import listing, quoted
 from leakbound.detectors.adapting.code_hash import name_of
 from leakbound.detectors.base import Detector, DetectorOptions
 from leakbound.detectors.kinds import callables
+from leakbound.detectors.kinds.built_in import BUILT_IN
 
 ENTRY_POINTS = "leakbound.detectors"
-_KINDS = {
-    "patterns": "patterns",
-    "presidio": "models.presidio",
-    "spacy": "models.spacy",
-    "hf": "models.hf",
-    "onnx": "models.onnx",
-    "openmed": "models.openmed",
-    "gliner": "models.gliner",
-    "python": "callables",
-    "command": "command",
-    "http": "service",
-    "https": "service",
-}
 # The runner applies these to any detector; one that lists them in OPTIONS is told as well.
 _FOR_ALL = frozenset({"threshold", "timeout"})
-_LEAST = {"window": 1, "window_overlap": 0, "batch_size": 1, "threads": 1, "retries": 0}
 
 DetectorSource = str | Callable[[str], object] | Detector
 
@@ -47,7 +35,7 @@ def is_spec(value: object) -> bool:
     if not isinstance(value, str):
         return False
     kind = value.partition(":")[0]
-    return kind in _KINDS or kind in metadata.entry_points(group=ENTRY_POINTS).names
+    return kind in BUILT_IN or kind in metadata.entry_points(group=ENTRY_POINTS).names
 
 
 def detector_options(given: Mapping[str, Any], also: Sequence[str] = ()) -> DetectorOptions:
@@ -68,8 +56,8 @@ def detector_options(given: Mapping[str, Any], also: Sequence[str] = ()) -> Dete
     except msgspec.ValidationError as error:
         cause = f"an option has the wrong type ({str(error).replace('$.', '')})"
         raise InputError(Fault(cause, "Correct its value.")) from None
-    for name, least in _LEAST.items():
-        if values.get(name, least) < least:
+    for name, option in DETECTING.items():
+        if (least := option.minimum) is not None and values.get(name, least) < least:
             faults.add(Fault(f"{flag(name)} is {values[name]}", f"Give {least} or more."))
     if options.timeout is not None and not options.timeout > 0:
         faults.add(Fault(f"--timeout is {options.timeout:g}", "Give seconds above 0."))
@@ -83,7 +71,7 @@ def options_taken(source: DetectorSource) -> frozenset[str]:
     return _kind(source).options | _FOR_ALL
 
 
-def honoured(source: DetectorSource, options: DetectorOptions) -> frozenset[str]:
+def check_applicable(source: DetectorSource, options: DetectorOptions) -> frozenset[str]:
     """The options that this detector takes. Refuses any other that was set, before any loading."""
     takes = _kind(source).options
     faults = Faults()
@@ -98,7 +86,7 @@ def honoured(source: DetectorSource, options: DetectorOptions) -> frozenset[str]
 
 def load_detector(source: DetectorSource, options: DetectorOptions) -> Detector:
     """Load in this process. `runner.Runner` is the way to run one on a corpus."""
-    withheld = dict.fromkeys(_FOR_ALL - honoured(source, options))
+    withheld = dict.fromkeys(_FOR_ALL - check_applicable(source, options))
     options = msgspec.structs.replace(options, **withheld)
     loaded = _kind(source).load(options)
     return loaded if isinstance(loaded, Detector) else callables.Function(loaded, options)
@@ -109,13 +97,9 @@ def public_name(source: DetectorSource) -> str:
     if not isinstance(source, str):
         return name_of(source)
     kind, _, argument = source.partition(":")
-    if _KINDS.get(kind) in ("command", "service"):
-        return str(_built_in(kind).public_name(source))
+    if kind in BUILT_IN and hasattr(module := _built_in(kind), "public_name"):
+        return str(module.public_name(source))
     return f"{kind}:{PurePath(argument).name}" if PurePath(argument).is_absolute() else source
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def _kind(source: DetectorSource) -> _Kind:
@@ -128,27 +112,28 @@ def _kind(source: DetectorSource) -> _Kind:
         raise InputError(Fault(cause, 'Give a name, such as "patterns", or a callable.'))
     name, _, rest = source.partition(":")
     if (
-        name not in _KINDS
+        name not in BUILT_IN
         and re.fullmatch(r"\d+(/.*)?", rest)
         and re.search(r"\.|^localhost$", name)
     ):
         raise InputError(Fault("a service's address needs its scheme", "Start it with http://."))
-    provider = _built_in(name) if name in _KINDS else _plug_in(name)
+    provider = _built_in(name) if name in BUILT_IN else _plug_in(name)
     if not hasattr(provider, "load"):
         return _kind(provider)
-    argument = source if _KINDS.get(name) == "service" else rest or None
+    is_url = name in BUILT_IN and BUILT_IN[name].usage is None
+    argument = source if is_url else rest or None
     takes = frozenset(getattr(provider, "OPTIONS", ()))
     return _Kind(lambda options: provider.load(argument, options), takes)
 
 
 def _built_in(name: str) -> Any:
-    return importlib.import_module(f"leakbound.detectors.kinds.{_KINDS[name]}")
+    return importlib.import_module(f"leakbound.detectors.kinds.{BUILT_IN[name].module}")
 
 
 def _plug_in(name: str) -> Any:
     entries = metadata.entry_points(group=ENTRY_POINTS)
     if name not in entries.names:
-        raise InputError(unknown_name("detector", name, [*_KINDS, *sorted(entries.names)]))
+        raise InputError(unknown_name("detector", name, [*BUILT_IN, *sorted(entries.names)]))
     try:
         return entries[name].load()
     except Exception as error:

@@ -15,23 +15,23 @@ from leakbound.gates.lock import lock_sentence, lock_status
 from leakbound.gates.policy import Policy, Rule
 from leakbound.gates.probes import judge_probes, probed_suites
 from leakbound.gates.rules import judge_rule
-from leakbound.gates.suite import Loaders, SuiteRun, located
+from leakbound.gates.suite import SuiteRun, located
 from leakbound.labels.taxonomy import CLASSES, concepts, fold
 from leakbound.stats.verdicts import worst
 
 
-def check(policy: Policy, loaders: Loaders) -> Check:
+def check(policy: Policy, *, progress: bool) -> Check:
     # Paths hide in detector names, filters and commands too; this way all are the policy's.
     with contextlib.chdir(policy.folder):
-        return _check(policy, open_suites(policy, loaders))
+        return _check(policy, open_suites(policy, progress=progress))
 
 
-def open_suites(policy: Policy, loaders: Loaders) -> list[SuiteRun]:
+def open_suites(policy: Policy, *, progress: bool = False) -> list[SuiteRun]:
     """Each suite with its gold read, once every name in the policy is known to mean something."""
     runs = []
     for suite in policy.suites:
         with located(policy.file, suite.line):
-            runs.append(SuiteRun(suite, loaders))
+            runs.append(SuiteRun(suite, progress=progress))
     for rule in policy.rules:
         with located(policy.file, rule.line):
             _check_rule(rule, runs)

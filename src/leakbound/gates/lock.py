@@ -13,13 +13,12 @@ import msgspec
 from leakbound.analysis.audit.result import Check
 from leakbound.core.errors import Fault, InputError, require_known_version
 from leakbound.core.files import read_settings
+from leakbound.core.options import OPTIONS
 from leakbound.core.wording import counted, listing, quoted
 from leakbound.gates.policy import Policy
 from leakbound.gates.suite import SuiteRun
 from leakbound.labels.label_file import label_file_of, read_label_file
 
-# The detector is what is under test, so it and its settings are free to change.
-_FREE = ("running", "threshold", "redacted", "pair_by", "predictions_")
 _PARTS = {"gold": "the gold", "labels": "the label mapping", "counting": "the way of counting"}
 
 
@@ -107,8 +106,7 @@ def fixed_in_advance(policy: Policy, runs: Sequence[SuiteRun], gold_sha256: str)
 
 
 def _suite(run: SuiteRun, folder: Path) -> dict[str, str]:
-    options = msgspec.to_builtins(msgspec.structs.replace(run.options, running={}))
-    counting = {name: one for name, one in options.items() if not name.startswith(_FREE)}
+    counting = {name: value for name, value in run.options.given().items() if OPTIONS[name].locked}
     # Files count by their content, not their names.
     counting |= {"labels": None, "meta": run.gold.provenance.get("meta_sha256")}
     return {

@@ -12,21 +12,18 @@ from typing import Any
 from leakbound.core.errors import Fault, Faults, InputError, is_within
 from leakbound.core.files import StrPath, read_bytes, read_settings
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
+from leakbound.core.options import OPTIONS
 from leakbound.core.wording import listing, quoted
 from leakbound.detectors.adapting.named_files import files_named_by
-from leakbound.detectors.base import RUN_OPTIONS
 from leakbound.gates.evidence import Requirement
 from leakbound.gates.policy_table import PolicyTable, TomlFile
-from leakbound.inputs.options import Options
 
 _KINDS = ("at_least", "at_most", "max_drop", "no_leaks")
-_RULE_OPTIONS = ("match", "iou", "ignore_labels", "only", "beta", "confidence")
+_RULE_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.in_rule)
 PROBE_KEYS = ("probes", "sample", "position_sample", "max_filler")
 RULE_KEYS = ("name", "metric", *_KINDS, "judge", "by", "suites", "labels", "where", *_RULE_OPTIONS)
 SUITE_KEYS = ("name", "gold", "predictions", "detector", "baseline", "baseline_threshold")
-# A rule has its own `by`, and nothing that a policy writes may hold corpus text.
-_NOT_IN_POLICIES = ("by", "running", "show_text", "progress")
-SUITE_OPTIONS = tuple(sorted({*Options.__struct_fields__, *RUN_OPTIONS} - set(_NOT_IN_POLICIES)))
+SUITE_OPTIONS = tuple(sorted(name for name, option in OPTIONS.items() if option.in_policy))
 
 
 @dataclass(frozen=True)

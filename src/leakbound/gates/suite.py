@@ -1,40 +1,32 @@
 """One suite's inputs, and its measurements under each rule's way of counting."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from leakbound.analysis.compare.differences import Differences, measure_pairs
 from leakbound.analysis.compare.fairness import fairness_notices
 from leakbound.analysis.probe.findings import Probing
+from leakbound.analysis.probe.run import run_probes
 from leakbound.analysis.probe.settings import ProbeSettings
 from leakbound.analysis.shared.measurement import Measurement, measure
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
 from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
-from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.corpus import Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import printable
 from leakbound.gates.evidence import SuiteRecord
 from leakbound.gates.policy import SUITE_OPTIONS, Rule, Suite
+from leakbound.inputs.load import load_gold, load_predictions
 from leakbound.inputs.options import Options, options_of
+from leakbound.inputs.predictions import names_detector, own_options
 from leakbound.labels.resolution import resolve
-
-
-class Loaders(NamedTuple):
-    """How inputs are read and detectors are run, which a higher layer knows."""
-
-    gold: Callable[[str, Options], Corpus]
-    # The flag says that the source is a detector; None leaves that to what it looks like.
-    predictions: Callable[[str, Corpus, Options, bool | None], Predictions]
-    probes: Callable[[Corpus, str, ProbeSettings, Options], Probing]
-    # The options for the first source, when it shares them with the second.
-    beside: Callable[[Options, str, str | None], Options]
 
 
 @contextmanager
@@ -58,10 +50,10 @@ def _for_a_policy(fault: Fault) -> Fault:
 class SuiteRun:
     """The gold is read at once, so that the policy can be checked before any detector runs."""
 
-    def __init__(self, suite: Suite, loaders: Loaders) -> None:
-        self.suite, self.name, self._loaders = suite, suite.name, loaders
-        self.options = options_of(suite.options)
-        self.gold = loaders.gold(suite.gold, self.options)
+    def __init__(self, suite: Suite, *, progress: bool) -> None:
+        self.suite, self.name = suite, suite.name
+        self.options = options_of(suite.options).with_running(progress=progress)
+        self.gold = load_gold(suite.gold, self.options)
         self.units = units_of(self.gold, self.options.cluster, self.options.weight)
         self.labels = resolve(self.gold.label_counts(), (), self.options.labels)
         self._measured: dict[str, Measurement] = {}
@@ -98,8 +90,8 @@ class SuiteRun:
         return self._paired[key]
 
     def probed(self, plan: ProbeSettings, options: Options) -> Probing:
-        options = self._loaders.beside(options, self.suite.source, self.suite.baseline)
-        return self._loaders.probes(self.gold, self.suite.source, plan, options)
+        options = own_options(options, self.suite.source, self.suite.baseline)
+        return run_probes(self.gold, self.suite.source, plan, options)
 
     def signature(self, options: Options) -> str:
         scorer = scorer_for(self.gold, self.predictions, options)
@@ -139,24 +131,22 @@ class SuiteRun:
     @cached_property
     def predictions(self) -> Predictions:
         suite = self.suite
-        options = self._loaders.beside(self.options, suite.source, suite.baseline)
-        return self._loaders.predictions(suite.source, self.gold, options, suite.is_detector)
+        options = own_options(self.options, suite.source, suite.baseline)
+        return load_predictions(suite.source, self.gold, options, run=suite.is_detector)
 
     @cached_property
     def baseline(self) -> Predictions | None:
-        if self.suite.baseline is None:
+        if (source := self.suite.baseline) is None:
             return None
-        options = self._for_baseline(self.options)
-        options = self._loaders.beside(options, self.suite.baseline, self.suite.source)
-        return self._loaders.predictions(self.suite.baseline, self.gold, options, None)
+        options = own_options(self._for_baseline(self.options), source, self.suite.source)
+        return load_predictions(source, self.gold, options, run=names_detector(source))
 
     def _for_baseline(self, options: Options) -> Options:
         """A filter is part of the change under test: on the baseline it would hide its own harm."""
-        running = {name: value for name, value in options.running.items() if name != "filter"}
         threshold = options.threshold
         if self.suite.baseline_threshold is not None:
             threshold = options_of({"threshold": self.suite.baseline_threshold}).threshold
-        return msgspec.structs.replace(options, running=running, threshold=threshold)
+        return msgspec.structs.replace(options.with_running(filter=()), threshold=threshold)
 
 
 def _key(options: Mapping[str, Any], fields: Sequence[str]) -> str:

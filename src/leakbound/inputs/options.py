@@ -1,26 +1,26 @@
-"""The options that every analysis shares, under the names they have everywhere."""
+"""Hold and check the options that every analysis shares. `core/options.py` declares them."""
 
 import math
 import numbers
 import os
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 import msgspec
 
 from leakbound.core.errors import Fault, Faults, InputError, require, require_choice, unknown_name
-from leakbound.detectors.base import RUN_OPTIONS
-from leakbound.detectors.running.filters import load_filters
+from leakbound.core.options import DETECTING, ONE_INPUT, OPTIONS
+from leakbound.detectors.running.options import RunOptions, run_options_of
 from leakbound.formats.records import ReadOptions, Role
 from leakbound.labels.thresholds import threshold_from
-from leakbound.scoring.matching import MATCHES
-from leakbound.stats.intervals import INTERVALS
 
 _Struct = TypeVar("_Struct", bound=msgspec.Struct)
-_OF_THE_GOLD = ("annotator", "meta", "entity_rule")
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Signatures list these in this order. Only an option that was set enters one, or a lock."""
+
     # Reading. A field of `ReadOptions` is here as itself, or as `gold_X` and `predictions_X`.
     gold_format: str | None = None
     predictions_format: str | None = None
@@ -54,32 +54,35 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     cluster: str | None = None
     weight: str | None = None
     seed: int = 0
-    # Post-filters, loaded, and how to run a detector; given flat, like the others
-    running: dict[str, Any] = {}
+    # Post-filters, and how to run a detector. Users give these flat, like the others.
+    running: RunOptions = msgspec.field(default_factory=RunOptions)
 
     def reading(self, role: Role) -> ReadOptions:
+        """Return the options for reading the gold, or the predictions."""
         values = {}
         for name in ReadOptions.__struct_fields__:
-            for own in (name, f"{role}_{name}"):
-                is_golds = role == "predictions" and own in _OF_THE_GOLD
-                if getattr(self, own, None) is not None and not is_golds:
-                    values[name] = getattr(self, own)
+            for source in (name, f"{role}_{name}"):
+                value = getattr(self, source, None)
+                if value is not None and not (role == "predictions" and OPTIONS[source].gold_only):
+                    values[name] = value
         return ReadOptions(**values)
+
+    def given(self) -> dict[str, Any]:
+        """Return the options that were set, by name, as a signature or a lock records them."""
+        own = msgspec.to_builtins(msgspec.structs.replace(self, running=None))
+        del own["running"]
+        return dict(own) | self.running.given()
+
+    def with_running(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, running=replace(self.running, **changes))
 
 
 def options_of(given: Mapping[str, Any]) -> Options:
-    """From keyword arguments, flags or a policy, with names and values checked."""
+    """Check the names and values of keyword arguments, flags or a policy's keys."""
     values = {name: _plain(value) for name, value in given.items() if value is not None}
-    faults = Faults()
     own = [name for name in Options.__struct_fields__ if name != "running"]
-    running = {name: values.pop(name) for name in RUN_OPTIONS if name in values.keys() - own}
-    for name in sorted(values.keys() - own):
-        faults.add(unknown_name("option", name, dict.fromkeys([*own, *RUN_OPTIONS])))
-    faults.raise_any()
-    if "filter" in running:
-        running["filter"] = load_filters(running["filter"])
-    if running:
-        values["running"] = running
+    _require_known(values, [*own, *DETECTING])
+    running = {name: values.pop(name) for name in list(values) if name not in own}
     for name in values.keys() & {"annotator", "predictions_annotator"}:
         values[name] = str(values[name])  # Label Studio numbers its users
     if "iou" in values:
@@ -94,7 +97,21 @@ def options_of(given: Mapping[str, Any]) -> Options:
         values["by"] = _crossings(values["by"])
     options = typed(values, Options)
     _check(options)
-    return options
+    return msgspec.structs.replace(options, running=run_options_of(running))
+
+
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    """Check the options of a function with one input, which takes `gold_X` as `X`."""
+    _require_known(given, sorted(ONE_INPUT, key=lambda name: name not in OPTIONS))
+    named = {name if name in OPTIONS else f"gold_{name}": value for name, value in given.items()}
+    return options_of(named).reading("gold")
+
+
+def _require_known(given: Mapping[str, Any], known: list[str]) -> None:
+    faults = Faults()
+    for name in sorted(given.keys() - set(known)):
+        faults.add(unknown_name("option", name, dict.fromkeys(known)))
+    faults.raise_any()
 
 
 def typed(values: Mapping[str, Any], kind: type[_Struct]) -> _Struct:
@@ -134,8 +151,8 @@ def _plain(value: Any) -> Any:
 
 
 def _check(options: Options) -> None:
-    require_choice("--match", options.match, MATCHES)
-    require_choice("--interval", options.interval, INTERVALS)
+    require_choice("--match", options.match, OPTIONS["match"].choices)
+    require_choice("--interval", options.interval, OPTIONS["interval"].choices)
     beta, threshold = options.beta, options.threshold if isinstance(options.threshold, float) else 0
     rules = {
         "--iou must be above 0 and at most 1": 0 < options.iou <= 1,

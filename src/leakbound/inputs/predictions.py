@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -13,13 +13,14 @@ from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import exists
+from leakbound.core.options import OPTIONS, flag
 from leakbound.core.wording import listing
 from leakbound.detectors.base import Detector
-from leakbound.detectors.registry import DetectorSource, flag, is_spec, options_taken
+from leakbound.detectors.registry import DetectorSource, is_spec, options_taken
 from leakbound.detectors.running.detection import Detection
-from leakbound.detectors.running.filters import Filter, apply_filters
+from leakbound.detectors.running.filters import apply_filters
 from leakbound.detectors.running.record import RunRecord, read_record, record_path, texts_sha256
-from leakbound.detectors.running.runner import Runner, RunSettings
+from leakbound.detectors.running.runner import Runner
 from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.formats.corpus.shards import sharded_predictions
 from leakbound.formats.files.source import Documents
@@ -29,8 +30,6 @@ from leakbound.labels.thresholds import Threshold, least_scores
 
 PredictionSource: TypeAlias = Documents | Callable[[str], object] | Detector
 
-_NOT_ONLY_FOR_DETECTORS = {"filter", "progress", "show_text", "workers", "scheduler"}
-
 
 def names_detector(given: object) -> bool:
     """For an argument that is a file or a detector: a callable, or a spec that is no file."""
@@ -39,39 +38,22 @@ def names_detector(given: object) -> bool:
     return callable(given) or isinstance(given, Detector)
 
 
-def one_source(
-    predictions: PredictionSource | None,
-    detector: DetectorSource | None,
-    options: Options,
-    baseline: PredictionSource | None = None,
-) -> PredictionSource:
-    """Whichever was given, for a function that takes either PREDICTIONS or --detector."""
-    source = predictions if detector is None else detector
-    if source is None or (predictions is not None and detector is not None):
-        cause = "there is nothing to score" if source is None else "there are two things to score"
-        raise InputError(Fault(cause, "Give either a file of predictions or --detector."))
-    if detector is None and not names_detector(predictions) and not names_detector(baseline):
-        refuse_detector_options(options)
-    return source
-
-
 def refuse_detector_options(options: Options) -> None:
     """For a command that has found that it has no detector to run."""
-    if idle := sorted(options.running.keys() - _NOT_ONLY_FOR_DETECTORS):
+    if idle := sorted(name for name in options.running.given() if OPTIONS[name].needs_detector):
         cause = f"no detector is run here, so {listing(map(flag, idle))} would do nothing"
         raise InputError(Fault(cause, "Leave that out, or give --detector instead of a file."))
 
 
-def beside(options: Options, source: object, *others: object) -> Options:
-    """Without the options that only the other detectors take. One that none takes is refused."""
-    if not names_detector(source):
+def own_options(options: Options, source: object, *others: object) -> Options:
+    """Drop the options that only the other detectors take. One that none takes is refused later."""
+    detectors = [cast(DetectorSource, one) for one in others if names_detector(one)]
+    if not detectors or not names_detector(source):
         return options
-    own, *theirs = (
-        options_taken(cast(DetectorSource, one)) for one in (source, *others) if names_detector(one)
-    )
-    idle = frozenset[str]().union(*theirs) - own
-    running = {name: value for name, value in options.running.items() if name not in idle}
-    return msgspec.structs.replace(options, running=running)
+    theirs = {name for one in detectors for name in options_taken(one)}
+    given, own = options.running.detector, options_taken(cast(DetectorSource, source))
+    unset = {name: None for name in given.__struct_fields__ if name in theirs - own}
+    return options.with_running(detector=msgspec.structs.replace(given, **unset))
 
 
 def runner_for(detector: DetectorSource, options: Options) -> Runner:
@@ -79,11 +61,10 @@ def runner_for(detector: DetectorSource, options: Options) -> Runner:
     if options.redacted:
         cause = "--redacted reads a redactor's saved texts, and a detector gives spans"
         raise InputError(Fault(cause, "Give one of the two."))
-    # As in two steps, where a failed document has no record.
-    implied: dict[str, Any] = {"on_failure": "empty"} if options.missing == "empty" else {}
-    return Runner(
-        detector, RunSettings.of(threshold=options.threshold, **implied | options.running)
-    )
+    if options.missing == "empty" and options.running.on_failure is None:
+        # As with `detect` and then `evaluate`, where a failed document has no record.
+        options = options.with_running(on_failure="empty")
+    return Runner(detector, options.running.with_threshold(options.threshold))
 
 
 def detected(runner: Runner, gold: Corpus) -> Predictions:
@@ -111,8 +92,7 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
 
 
 def filtered(found: Predictions, gold: Corpus, options: Options) -> Predictions:
-    filters = cast(Sequence[Filter], options.running.get("filter", ()))
-    if not filters:
+    if not (filters := options.running.filter):
         return found
     documents, notices = apply_filters(filters, _documents(found, gold, options.threshold))
     kept = read_predictions([Document(one.id, spans=one.spans) for one in documents], gold)

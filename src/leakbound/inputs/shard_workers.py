@@ -9,18 +9,15 @@ from functools import partial
 from typing import Any
 
 from leakbound.core.activity import activity
-from leakbound.detectors.base import check_spreading
 from leakbound.formats.corpus.shards import Spread
 from leakbound.inputs.options import Options
 
 
 def spread_of(options: Options) -> tuple[Spread, bool]:
     """The way to spread work, and whether the user asked for it."""
-    workers, scheduler = (options.running.get(name) for name in ("workers", "scheduler"))
-    check_spreading(1 if workers is None else workers, scheduler)
-    if scheduler is not None:
-        return partial(_on_cluster, scheduler), True
-    return partial(_on_cores, workers), False
+    if options.running.scheduler is not None:
+        return partial(_on_cluster, options.running.scheduler), True
+    return partial(_on_cores, options.running.workers), False
 
 
 def _on_cores(

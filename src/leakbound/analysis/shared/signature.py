@@ -8,15 +8,12 @@ import msgspec
 
 from leakbound.analysis.shared.units import Units
 from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.options import OPTIONS
 from leakbound.core.version import __version__
 from leakbound.inputs.options import Options
 from leakbound.labels.resolution import resolve
 from leakbound.scoring.outcomes import Rules, Scorer
 
-# These have their own place in the signature, or cannot move a number.
-_NOT_LISTED = {"gold_format", "predictions_format", "by", "match", "iou", "labels", "interval"}
-_NOT_LISTED |= {"confidence", "cluster", "weight"}
-_NOT_LISTED |= {"meta"}  # a path; the hash of its file is among the inputs
 _PLAIN = re.compile(r"[\w.,:+-]{1,40}")
 
 
@@ -42,9 +39,8 @@ def scorer_for(gold: Corpus, predictions: Predictions, options: Options) -> Scor
 
 
 def settings_of(scorer: Scorer, units: Units, options: Options) -> Settings:
-    counting = msgspec.to_builtins(msgspec.structs.replace(options, running={}))
-    others = {k: v for k, v in counting.items() if k not in _NOT_LISTED}
-    if filters := options.running.get("filter"):
+    others = {name: value for name, value in options.given().items() if OPTIONS[name].signed}
+    if filters := options.running.filter:
         others["filter"] = [each.signature() for each in filters]
     if scorer.rules.only is not None:
         others["only"] = list(scorer.rules.only)

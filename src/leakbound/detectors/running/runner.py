@@ -1,19 +1,19 @@
 """Running a detector over a corpus: batches, resuming, failures, filters and the record."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
 from leakbound.core.documents import Document
-from leakbound.core.errors import Fault, InputError, require_choice
+from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted, listing, quoted
-from leakbound.detectors.base import DetectorOptions, Found, UnavailableError, check_spreading
-from leakbound.detectors.registry import DetectorSource, detector_options, honoured
+from leakbound.detectors.base import Found, UnavailableError
+from leakbound.detectors.registry import DetectorSource, check_applicable
 from leakbound.detectors.running.batches import batches
 from leakbound.detectors.running.cost import Meter
 from leakbound.detectors.running.detection import (
@@ -21,13 +21,14 @@ from leakbound.detectors.running.detection import (
     IncompleteError,
     predictions_sha256,
 )
-from leakbound.detectors.running.filters import FilterSource, apply_filters, load_filters
+from leakbound.detectors.running.filters import apply_filters
 from leakbound.detectors.running.journal import Journal
+from leakbound.detectors.running.options import RunOptions
 from leakbound.detectors.running.progress import progress
 from leakbound.detectors.running.record import RunRecord, Unread, texts_sha256
 from leakbound.detectors.workers.pool import Pool
 from leakbound.detectors.workers.worker import Call, InProcess, Outcome, Recipe, Workers
-from leakbound.labels.thresholds import least_scores, threshold_from
+from leakbound.labels.thresholds import least_scores
 
 Advance = Callable[[int, int], None]  # documents done, and failed
 Progress = Callable[[str, int, int], AbstractContextManager[Advance]]  # name, in all, done before
@@ -36,54 +37,17 @@ _SPOT_CHECKS = 5
 _HOPELESS = 50  # failures without one success
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunSettings:
-    """How to run a detector. `RunSettings.of` builds one from flat keyword arguments."""
-
-    options: DetectorOptions = field(default_factory=DetectorOptions)
-    filter: FilterSource | Iterable[FilterSource] | None = None
-    workers: int = 1
-    scheduler: str | None = None
-    on_failure: str = "error"
-    show_text: bool = False
-    progress: Progress | None = None
-    by_label: dict[str, float] | None = None  # a `threshold` with a score for each label
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        names = {each.name for each in fields(cls)} - {"options", "by_label"}
-        own = {name: given.pop(name) for name in names & given.keys()}
-        own = {name: value for name, value in own.items() if value is not None}
-        own["progress"] = progress if own.get("progress") else None
-        given["threshold"] = threshold_from(given.get("threshold"))
-        if isinstance(given["threshold"], dict):
-            # A detector with a threshold of its own must not drop what some label keeps.
-            own["by_label"] = given["threshold"]
-            given["threshold"] = min(own["by_label"].values())
-        return cls(options=detector_options(given, also=sorted(names)), **own)
-
-    def __post_init__(self) -> None:
-        require_choice("--on-failure", self.on_failure, ("error", "empty"))
-        check_spreading(self.workers, self.scheduler)
-
-
-def run(documents: Sequence[Document], detector: DetectorSource, **settings: Any) -> Detection:
-    """Load `detector`, run it once, and let it go. The keywords are those of `RunSettings.of`."""
-    require_texts(documents)
-    with Runner(detector, RunSettings.of(**settings)) as runner:
-        return runner.run(documents)
-
-
 class Runner:
     """A detector that is loaded once and can be run on many corpora, until it is closed."""
 
-    def __init__(self, detector: DetectorSource, settings: RunSettings | None = None) -> None:
-        self._settings = settings = settings or RunSettings()
+    def __init__(
+        self, detector: DetectorSource, options: RunOptions, progress_bar: Progress = progress
+    ) -> None:
+        self._options, self._progress_bar = options, progress_bar
         # A detector that takes the time-out applies it to each of its requests.
-        keeps_time = "timeout" in honoured(detector, settings.options)
-        self._seconds_each = math.inf if keeps_time else settings.options.timeout
-        self._filters = load_filters(settings.filter)
-        self._workers = _start(Recipe(detector, settings.options, settings.show_text), settings)
+        times_itself = "timeout" in check_applicable(detector, options.detector)
+        self._seconds_each = math.inf if times_itself else options.detector.timeout
+        self._workers = _start(Recipe(detector, options.detector, options.show_text), options)
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +65,7 @@ class Runner:
         with closing(self._journal(resume)) if resume else nullcontext() as journal:
             outcomes, notices = self._outcomes(texts, meter, journal)
         detection = self._detection(documents, outcomes, meter, notices)
-        if detection.failures and self._settings.on_failure == "error":
+        if detection.failures and self._options.on_failure != "empty":
             raise IncompleteError(detection)
         return detection
 
@@ -112,13 +76,13 @@ class Runner:
         return [reply.warm_seconds for reply in replies if reply.warm_seconds is not None]
 
     def _progress(self, total: int, done: int) -> AbstractContextManager[Advance]:
-        if self._settings.progress is None:
+        if not self._options.progress:
             return nullcontext(lambda *_: None)
-        return self._settings.progress(self._workers.loaded.identity["detector"], total, done)
+        return self._progress_bar(self._workers.loaded.identity["detector"], total, done)
 
     def _journal(self, path: Path) -> Journal:
         # A plug-in may leave an option out of its identity; patience changes no answer.
-        options = msgspec.structs.replace(self._settings.options, timeout=None, retries=None)
+        options = msgspec.structs.replace(self._options.detector, timeout=None, retries=None)
         return Journal(path, (self._workers.loaded.identity, options))
 
     def _outcomes(
@@ -136,7 +100,7 @@ class Runner:
         waiting = sum(len(call.texts) for call in calls.values())
         reused = sum(map(len, groups)) - waiting
         with self._progress(len(texts), len(texts) - waiting) as advance:
-            tally = _Tally(waiting, persist=reused > 0 or self._settings.on_failure == "empty")
+            tally = _Tally(waiting, persist=reused > 0 or self._options.on_failure == "empty")
             for reply in self._workers.answer(list(calls.values())):
                 call = calls[reply.number]
                 if journal is not None and reply.complete():
@@ -167,12 +131,14 @@ class Runner:
         pairs = list(zip(corpus, outcomes, strict=True))
         failures = {document.id: cause for document, cause in pairs if isinstance(cause, str)}
         answered = [(document, found) for document, found in pairs if not isinstance(found, str)]
-        least = self._settings.by_label or self._settings.options.threshold
+        least = self._options.label_thresholds or self._options.detector.threshold
         labels = {span.label for _, found in answered for span in found.spans}
         scores = dict(zip(labels, least_scores(least, labels), strict=True))
-        filtered, said = apply_filters(self._filters, [_kept(*pair, scores) for pair in answered])
+        filtered, said = apply_filters(
+            self._options.filter, [_kept(*pair, scores) for pair in answered]
+        )
         spans = {document.id: document.spans for document in filtered}
-        everyone = self._settings.on_failure == "empty"
+        everyone = self._options.on_failure == "empty"
         documents = [
             Document(each.id, spans=spans.get(each.id, []))
             for each in corpus
@@ -185,13 +151,13 @@ class Runner:
             texts_sha256=texts_sha256((each.id, each.text or "") for each in corpus),
             identity=own
             | {"threshold": own.get("threshold") if least is None else least}
-            | {"filters": [each.identity() for each in self._filters]},
+            | {"filters": [each.identity() for each in self._options.filter]},
             cost=meter.cost(),
             documents=len(corpus),
             failed_documents=len(failures),
             unread=Unread(len(unread), sum(unread)),
         )
-        notices += record.notices() + _unfound(self._settings.options.entities or (), labels)
+        notices += record.notices() + _unfound(self._options.detector.entities or (), labels)
         return Detection(documents, record, failures, notices + said)
 
 
@@ -232,13 +198,14 @@ def _unfound(entities: Sequence[str], labels: set[str]) -> list[str]:
     return [said] if absent else []
 
 
-def _start(recipe: Recipe, settings: RunSettings) -> Workers:
-    if settings.scheduler is not None:
+def _start(recipe: Recipe, options: RunOptions) -> Workers:
+    if options.scheduler is not None:
         from leakbound.detectors.workers.cluster import Cluster
 
-        return Cluster(recipe, settings.scheduler)
-    if isinstance(recipe.source, str) or settings.workers > 1 or recipe.options.timeout:
-        return Pool(recipe, settings.workers)
+        return Cluster(recipe, options.scheduler)
+    workers = options.workers or 1
+    if isinstance(recipe.source, str) or workers > 1 or recipe.options.timeout:
+        return Pool(recipe, workers)
     return InProcess(recipe)
 
 

@@ -16,11 +16,11 @@ from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Block, Corpus, Predictions, Spans
 from leakbound.core.errors import InputError
 from leakbound.core.meta import Meta
+from leakbound.core.options import READING
 from leakbound.formats.corpus.batches import batches
 from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, Labels, checked_spans, needs_text
 from leakbound.formats.corpus.gold import opening_texts, read_gold, texts_again
 from leakbound.formats.corpus.offset_hints import misfit_notices
-from leakbound.formats.corpus.predictions import MISSING
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Role
 from leakbound.formats.registry import read_records, shards_of
@@ -30,6 +30,12 @@ Spread: TypeAlias = Callable[[Callable[[str], Any], Sequence[str]], Iterable[Any
 
 # Below these, starting processes costs more than it saves.
 _LEAST_BYTES, _LEAST_BYTES_A_SHARD = 16 << 20, 1 << 17
+# The fields of `ReadOptions` that rule out reading in parallel.
+_SEQUENTIAL = {
+    name.removeprefix("gold_").removeprefix("predictions_")
+    for name, option in READING.items()
+    if option.needs_every_shard
+}
 
 
 class _GoldShard(NamedTuple):
@@ -119,8 +125,8 @@ def _shards(
         return None
     if os.path.exists(given) and not os.path.isdir(given):  # noqa: PTH110, PTH112 (Path can raise)
         return None
-    needs_them_all = options.meta or options.annotator or options.entity_rule or options.offsets
-    if needs_them_all or (options.pair_by, options.missing in MISSING) != ("id", True):
+    is_changed = (getattr(options, name) != getattr(ReadOptions(), name) for name in _SEQUENTIAL)
+    if any(is_changed) or options.missing not in READING["missing"].choices:
         return None
     reading = Reading(Source(given, role), role, options)
     paths = shards_of(reading)

@@ -1,0 +1,154 @@
+"""Name and load the systems of a comparison, with their seeds, and choose the pairs to compare."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from itertools import product
+from pathlib import PurePath
+from typing import Any, NamedTuple, cast
+
+import msgspec
+
+from leakbound.analysis.compare.contrasts import Entrant
+from leakbound.analysis.compare.differences import Pair
+from leakbound.analysis.compare.timing import time_in_turns, with_latency
+from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.files import exists
+from leakbound.core.wording import quoted
+from leakbound.detectors.registry import DetectorSource
+from leakbound.inputs.load import load_predictions
+from leakbound.inputs.options import Options
+from leakbound.inputs.predictions import (
+    PredictionSource,
+    detected,
+    filtered,
+    names_detector,
+    own_options,
+    runner_for,
+)
+
+# Predictions or a detector; `"name=a.jsonl,b.jsonl"`; or `{"name": one}`, `{"name": [seed, ...]}`.
+System = PredictionSource | Mapping[str, Any]
+
+_MAX_RUNS = 32
+
+
+class NamedSystem(NamedTuple):
+    name: str | None
+    seeds: Sequence[Any]
+
+
+def systems_of(given: Sequence[System]) -> list[NamedSystem]:
+    systems = [system for one in given for system in _parsed(one)]
+    names = Counter(one.name for one in systems if one.name is not None)
+    if repeated := [name for name, uses in names.items() if uses > 1]:
+        raise InputError(Fault(f"two systems are named {quoted(repeated[0])}", "Rename one."))
+    if sum(len(one.seeds) for one in systems) > _MAX_RUNS:
+        raise InputError(Fault(f"at most {_MAX_RUNS} runs can be compared", "Compare fewer."))
+    return systems
+
+
+def _parsed(given: System) -> list[NamedSystem]:
+    if isinstance(given, Mapping) and "spans" not in given:
+        return [NamedSystem(str(name), _seeds(value)) for name, value in given.items()]
+    if isinstance(given, str) and not _is_one_system(given):
+        name, equals, rest = given.partition("=")
+        if equals and name:
+            if not all(rest.split(",")):
+                cause = f"{quoted(given)} leaves out a file"
+                raise InputError(Fault(cause, "Write NAME=FILE, or NAME=FILE,FILE for seeds."))
+            return [
+                NamedSystem(
+                    name, [rest] if _is_one_system(rest) and "," not in rest else _split(rest)
+                )
+            ]
+    return [NamedSystem(None, [given])]
+
+
+def _is_one_system(given: str) -> bool:
+    return exists(given) or names_detector(given)
+
+
+def _split(seeds: str) -> list[str]:
+    """A comma that is part of one path, URL or command stays."""
+    parts = seeds.split(",")
+    return parts if all(map(_is_one_system, parts)) or not _is_one_system(seeds) else [seeds]
+
+
+def _seeds(value: Any) -> Sequence[Any]:
+    """A list is one run if it holds documents, and otherwise a run for each seed."""
+    is_runs = (
+        isinstance(value, list | tuple)
+        and value
+        and not isinstance(value[0], Mapping | msgspec.Struct)
+    )
+    return value if is_runs else [value]
+
+
+def entrants_of(systems: Sequence[NamedSystem], gold: Corpus, options: Options) -> list[Entrant]:
+    unfiltered = options.with_running(filter=())
+    sources = [seed for one in systems for seed in one.seeds]
+    with ExitStack() as loaded:
+        runners = {
+            at: loaded.enter_context(
+                runner_for(cast(DetectorSource, source), own_options(unfiltered, source, *sources))
+            )
+            for at, source in enumerate(sources)
+            if names_detector(source)
+        }
+        found = [
+            detected(runners[at], gold)
+            if at in runners
+            else load_predictions(source, gold, unfiltered)
+            for at, source in enumerate(sources)
+        ]
+        for at, seconds in time_in_turns(runners, gold).items():
+            found[at] = with_latency(found[at], seconds)
+    entrants: list[Entrant] = []
+    for place, (name, seeds) in enumerate(systems):
+        system = name or _name(seeds[0], found[len(entrants)], place, sources)
+        if name is None and system in {
+            *(one.name for one in systems),
+            *(e.system for e in entrants),
+        }:
+            system = f"{system} ({place + 1})"
+        names = (
+            [system] if len(seeds) == 1 else [f"{system} seed {n + 1}" for n in range(len(seeds))]
+        )
+        entrants += [Entrant(one, system, found[len(entrants) + n]) for n, one in enumerate(names)]
+    return entrants
+
+
+def _name(source: object, found: Predictions, place: int, every: Sequence[object]) -> str:
+    if names_detector(source):
+        return str(found.provenance["identity"]["detector"])
+    if isinstance(source, str | os.PathLike):
+        path = PurePath(source)
+        others = {PurePath(one) for one in every if isinstance(one, str | os.PathLike)} - {path}
+        shared = path.parent.name and any(one.stem == path.stem for one in others)
+        return f"{path.parent.name}/{path.stem}" if shared else path.stem or "predictions"
+    return "candidate" if place else "baseline"
+
+
+def with_pairs(
+    entrants: list[Entrant], gold: Corpus, options: Options
+) -> tuple[list[Entrant], list[Pair]]:
+    """Pair each run of the baseline with each candidate's. A filter adds a filtered copy of each."""
+    first = [at for at, one in enumerate(entrants) if one.system == entrants[0].system]
+    pairs: list[Pair] = list(product(first, range(len(first), len(entrants))))
+    if options.running.filter:
+        plain = len(entrants)
+        # Each filter against its own system, and the filtered systems against each other.
+        pairs += [(at, at + plain) for at in range(plain)] + [
+            (a + plain, b + plain) for a, b in pairs
+        ]
+        entrants = entrants + [
+            Entrant(f"{name}+filter", f"{system}+filter", filtered(found, gold, options))
+            for name, system, found in entrants
+        ]
+    if not pairs:
+        remedy = "Give a candidate after the baseline, or a --filter to try on it."
+        raise InputError(Fault("there is nothing to compare", remedy))
+    return entrants, pairs
