@@ -1,4 +1,4 @@
-"""The figures and the report of conlleval, the CoNLL-2000 shared task's scorer."""
+"""Reproduce the scores and the report of conlleval, the CoNLL-2000 shared task's scorer."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ __all__ = ["Report", "score"]
 
 @dataclass(frozen=True)
 class Report:
-    """`str(report)` is what conlleval prints."""
+    """The counts behind conlleval's report. `str(report)` is what conlleval prints."""
 
     tokens: int
     correct_tags: int
@@ -42,7 +42,7 @@ class Report:
 
 
 def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> Report:
-    """From each sentence's tags, in any scheme. A tag that can continue nothing opens a span."""
+    """Score each sentence's tags, in any scheme. A tag that continues no span starts one."""
     for tags in (*gold, *predicted):
         if isinstance(tags, str) or not isinstance(tags, Iterable) or not _are_names(tags):
             cause = "a sentence is not a list of tag names"
@@ -51,22 +51,22 @@ def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> 
         cause = "the gold and the predictions differ in their numbers of sentences or tags"
         raise InputError(Fault(cause, "Give both one tag for every token."))
     correct_tags = sum(
-        ours == theirs
+        expected == found
         for sentences in zip(gold, predicted, strict=True)
-        for ours, theirs in zip(*sentences, strict=True)
+        for expected, found in zip(*sentences, strict=True)
     )
     spans = zip(map(spans_of, gold), map(spans_of, predicted), strict=True)
     return Report(sum(map(len, gold)), correct_tags, tally_by_label(spans))
 
 
 def tally_by_label(documents: Iterable[tuple[Iterable[Span], Iterable[Span]]]) -> dict[str, Tally]:
-    """From each document's gold and predicted spans: a hit has the same bounds and label."""
+    """Count each document's (gold, predicted) spans. A hit has the same offsets and label."""
     hits: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     gold: Counter[str] = Counter()
     for sides in documents:
-        ours, theirs = (Counter((s.start, s.end, s.label) for s in spans) for spans in sides)
-        for counts, spans in ((gold, ours), (predicted, theirs), (hits, ours & theirs)):
+        expected, found = (Counter((s.start, s.end, s.label) for s in spans) for spans in sides)
+        for counts, spans in ((gold, expected), (predicted, found), (hits, expected & found)):
             counts.update(label for _, _, label in spans.elements())
     return {
         label: Tally(hits[label], predicted[label], gold[label])
@@ -75,7 +75,7 @@ def tally_by_label(documents: Iterable[tuple[Iterable[Span], Iterable[Span]]]) -
 
 
 def spans_of(tags: Sequence[str]) -> list[Span]:
-    """Offsets count tokens."""
+    """Decode tags into spans whose offsets count tokens."""
     parsed = [parse_tag(tag) or Tag("I", tag) for tag in tags]
     return [Span(chunk.first, chunk.last, chunk.label) for chunk in chunks_of(parsed)]
 

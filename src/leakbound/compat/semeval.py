@@ -1,4 +1,4 @@
-"""The four schemes of SemEval 2013 task 9.1, as nervaluate reports them.
+"""Score spans under the four schemes of SemEval 2013 task 9.1, as nervaluate does.
 
 A gold span pairs with at most one prediction. Correct pairs are made first, and as many as there
 can be, so the order of spans never matters.
@@ -40,7 +40,7 @@ class Counts:
 
     @property
     def tally(self) -> Tally:
-        """A partial pair is half a hit."""
+        """The counts as hits and totals, where a partial pair is half a hit."""
         return Tally(self.correct + self.partial / 2, self.actual, self.possible)
 
     @property
@@ -57,31 +57,31 @@ class Counts:
 
 
 def score(gold: Sequence[Sequence[Span]], predicted: Sequence[Sequence[Span]]) -> dict[str, Counts]:
-    """The counts of each scheme, from the spans of each document. Labels compare as they are."""
+    """Return each scheme's counts, given each document's spans. Labels are compared as is."""
     if len(gold) != len(predicted):
         cause = f"there are {len(gold):,} gold documents and {len(predicted):,} predicted"
         raise InputError(Fault(cause, "Give a list of spans for each, in the same order."))
     for spans in (*gold, *predicted):
-        # Not nervaluate's dicts, whose ends are inclusive: they would be read one short.
+        # Refuse nervaluate's dicts: their ends are inclusive, and would be read one short.
         if not isinstance(spans, Sequence) or not all(isinstance(one, Span) for one in spans):
             cause = "a document is not a list of leakbound.Span"
             raise InputError(Fault(cause, "Give a list of Span(start, end, label) for each."))
     correct: Counter[str] = Counter()
-    touching: Counter[str] = Counter()
-    for ours, theirs in zip(gold, predicted, strict=True):
-        if ours and theirs:
-            for scheme, (right, wrong) in _pair_document(ours, theirs).items():
+    overlapping: Counter[str] = Counter()
+    for in_gold, in_predicted in zip(gold, predicted, strict=True):
+        if in_gold and in_predicted:
+            for scheme, (right, wrong) in _pair_document(in_gold, in_predicted).items():
                 correct[scheme] += right
-                touching[scheme] += wrong
+                overlapping[scheme] += wrong
     possible, actual = sum(map(len, gold)), sum(map(len, predicted))
     return {
-        name: _counts(name, correct[name], touching[name], possible, actual) for name in SCHEMES
+        name: _counts(name, correct[name], overlapping[name], possible, actual) for name in SCHEMES
     }
 
 
-def _counts(scheme: str, correct: int, touching: int, possible: int, actual: int) -> Counts:
-    incorrect, partial = (0, touching) if scheme == "partial" else (touching, 0)
-    paired = correct + touching
+def _counts(scheme: str, correct: int, overlapping: int, possible: int, actual: int) -> Counts:
+    incorrect, partial = (0, overlapping) if scheme == "partial" else (overlapping, 0)
+    paired = correct + overlapping
     return Counts(correct, incorrect, partial, possible - paired, actual - paired)
 
 
@@ -92,21 +92,23 @@ def _pair_document(gold: Iterable[Span], predicted: Iterable[Span]) -> dict[str,
         for span in spans:
             by_label[span.label][side].append((span.start, span.end))
             together[side].append((span.start, span.end))
-    same_bounds = _pair([together], _without_equal)
+    same_bounds = _count_pairs([together], _without_equal)
     return {
-        "strict": _pair(by_label.values(), _without_equal),
+        "strict": _count_pairs(by_label.values(), _without_equal),
         "exact": same_bounds,
         "partial": same_bounds,
-        "type": _pair(by_label.values(), _without_overlapping),
+        "type": _count_pairs(by_label.values(), _without_overlapping),
     }
 
 
-def _pair(groups: Iterable[_Sides], without_correct: Callable[[_Sides], _Sides]) -> tuple[int, int]:
-    """How many pairs are correct within the groups, and how many of the rest only overlap."""
+def _count_pairs(
+    groups: Iterable[_Sides], unmatched: Callable[[_Sides], _Sides]
+) -> tuple[int, int]:
+    """Count the correct pairs within the groups, then the overlapping pairs among the rest."""
     correct = 0
     rest: _Sides = ([], [])
     for group in groups:
-        gold, predicted = without_correct(group)
+        gold, predicted = unmatched(group)
         correct += len(group[0]) - len(gold)
         rest[0].extend(gold)
         rest[1].extend(predicted)
@@ -117,21 +119,21 @@ def _without_equal(sides: _Sides) -> _Sides:
     gold, predicted = map(set, sides)
     if len(gold) == len(sides[0]) and len(predicted) == len(sides[1]):  # far quicker than Counter
         return list(gold - predicted), list(predicted - gold)
-    ours, theirs = map(Counter, sides)
-    return list((ours - theirs).elements()), list((theirs - ours).elements())
+    in_gold, in_predicted = map(Counter, sides)
+    return list((in_gold - in_predicted).elements()), list((in_predicted - in_gold).elements())
 
 
 def _without_overlapping(sides: _Sides) -> _Sides:
-    """What is left after as many overlapping pairs as possible are taken out.
+    """Pair up as many overlapping ranges as possible, and return those left over.
 
-    The range that ends first takes the partner that ends first, which costs the others least.
+    Greedy pairing is optimal: the range that ends first takes the partner that ends first.
     """
     if not all(sides):
         return sides
     waiting = [(start, end, side) for side in (0, 1) for start, end in sides[side]]
     waiting.sort(reverse=True)
     begun: _Sides = ([], [])  # heaps of (end, start)
-    left: _Sides = ([], [])
+    unpaired: _Sides = ([], [])
     while waiting or any(begun):
         first_end = min((heap[0][0] for heap in begun if heap), default=None)
         if waiting and (first_end is None or waiting[-1][0] < first_end):
@@ -143,5 +145,5 @@ def _without_overlapping(sides: _Sides) -> _Sides:
         else:
             side = 0 if begun[0] else 1
             end, start = heapq.heappop(begun[side])
-            left[side].append((start, end))
-    return left
+            unpaired[side].append((start, end))
+    return unpaired

@@ -1,4 +1,4 @@
-"""Tokens with a gold and a predicted tag each: what the token-based schemes count."""
+"""A tokenised sentence with gold and predicted tags, for the token-based scoring schemes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ OUTSIDE = "O"
 
 @dataclass
 class Sentence:
-    """Parallel lists. A tag is a bare label, or `OUTSIDE`."""
+    """Parallel lists with one item for each token. A tag is a bare label, or `OUTSIDE`."""
 
     id: Any
     tokens: Sequence[str] = field(repr=False)
@@ -21,7 +21,7 @@ class Sentence:
 
     @cached_property
     def text(self) -> str:
-        """Each token at its offset, with spaces in the gaps."""
+        """The text, rebuilt by putting each token at its offset and spaces in the gaps."""
         parts, reached = [], 0
         for token, start in zip(self.tokens, self.starts, strict=True):
             if start < reached:
@@ -32,7 +32,7 @@ class Sentence:
 
 
 def runs(tags: Sequence[str]) -> Iterator[tuple[str, range]]:
-    """Each longest stretch of one label, with the positions of its tokens."""
+    """Yield (label, token positions) for each maximal run of one label other than O."""
     first = 0
     for label, members in groupby(tags):
         stop = first + len(list(members))

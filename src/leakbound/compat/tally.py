@@ -1,4 +1,4 @@
-"""Hits over two denominators, which is all that most schemes report."""
+"""Precision, recall and F1 from counts of hits, predictions and gold spans."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,8 @@ class Tally:
     gold: int
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.hits + other.hits, self.predicted + other.predicted, self.gold + other.gold
-        )
+        hits, predicted = self.hits + other.hits, self.predicted + other.predicted
+        return Tally(hits, predicted, self.gold + other.gold)
 
     @property
     def precision(self) -> float | None:
@@ -26,6 +25,6 @@ class Tally:
 
     @property
     def f1(self) -> float | None:
-        return (
-            2 * self.hits / (self.predicted + self.gold) if self.predicted and self.gold else None
-        )
+        if not self.predicted or not self.gold:
+            return None
+        return 2 * self.hits / (self.predicted + self.gold)

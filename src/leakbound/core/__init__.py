@@ -1,1 +1,1 @@
-"""Spans, documents, their columnar form, and the errors every layer raises."""
+"""The basic types and helpers that every layer uses: spans, documents, corpora and errors."""

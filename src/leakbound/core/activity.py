@@ -1,22 +1,23 @@
-"""What long work is doing just now, for the command line to show while the user waits."""
+"""Track which slow step is running, so that the command line can show it as a status."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_under_way: dict[object, str] = {}
+_running: dict[object, str] = {}
 
 
 @contextmanager
-def activity(words: str) -> Iterator[Callable[[str], None]]:
-    """Yields a function that adds how far it has come. Neither may be given corpus text."""
+def activity(description: str) -> Iterator[Callable[[str], None]]:
+    """Show `description` while the block runs, and yield a function that reports progress."""
     key = object()
-    _under_way[key] = words
+    _running[key] = description
     try:
-        yield lambda done: _under_way.__setitem__(key, f"{words}: {done}")
+        # Neither the description nor the progress may hold corpus text.
+        yield lambda progress: _running.update({key: f"{description}: {progress}"})
     finally:
-        del _under_way[key]
+        del _running[key]
 
 
 def current() -> str | None:
-    """The activity that began last. Safe to call from another thread."""
-    return next(reversed(_under_way.copy().values()), None)
+    """Return the most recently started activity. It is safe to call from another thread."""
+    return next(reversed(_running.copy().values()), None)

@@ -1,10 +1,10 @@
-"""One bit a character, with the count of set bits in any range in constant time."""
+"""A bit vector that counts the set bits in any range in constant time."""
 
 import numpy as np
 
 from leakbound.core.arrays import Flags, Ints, starts_of
 
-_BELOW = (np.uint64(1) << np.arange(64, dtype=np.uint64)) - np.uint64(1)
+_LOW_BIT_MASKS = (np.uint64(1) << np.arange(64, dtype=np.uint64)) - np.uint64(1)
 
 
 class Bits:
@@ -12,13 +12,13 @@ class Bits:
         packed = np.zeros((len(mask) // 64 + 1) * 8, np.uint8)
         packed[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
         self._words = packed.view("<u8")
-        self._before = starts_of(np.bitwise_count(self._words)).astype(np.int32)
+        self._set_before_word = starts_of(np.bitwise_count(self._words)).astype(np.int32)
 
     def rank(self, positions: Ints) -> Ints:
-        """How many bits are set before each position."""
+        """Count the set bits before each position."""
         word = positions >> 6
-        within = np.bitwise_count(self._words[word] & _BELOW[positions & 63])
-        ranks: Ints = self._before[word].astype(np.int64) + within
+        within = np.bitwise_count(self._words[word] & _LOW_BIT_MASKS[positions & 63])
+        ranks: Ints = self._set_before_word[word].astype(np.int64) + within
         return ranks
 
     def count(self, starts: Ints, ends: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""Gold and predictions as columns. Neither holds on to more text than a small corpus has."""
+"""The gold corpus and a detector's predictions, stored as NumPy columns in blocks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from leakbound.core.meta import Meta
 
 @dataclass(frozen=True)
 class Spans:
-    """Many spans. `label` indexes a list of names that the owner keeps."""
+    """Spans as parallel arrays. `label` is an index into a list of names kept elsewhere."""
 
     document: Ints
     start: Ints
@@ -38,31 +38,27 @@ class Spans:
         return Spans(**{n: np.concatenate([getattr(part, n) for part in parts]) for n in names})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Absent scores take no memory, and must not start to on the way to another process.
+        # Absent scores are one broadcast NaN, which pickling would expand into a full array.
         is_unscored = len(self) > 0 and self.score.strides == (0,)
-        return _rebuilt, (
-            self.document,
-            self.start,
-            self.end,
-            self.label,
-            None if is_unscored else self.score,
-        )
+        score = None if is_unscored else self.score
+        return _unpickle, (self.document, self.start, self.end, self.label, score)
 
 
 def no_scores(spans: int) -> Floats:
+    """Return a column of NaN scores that takes no memory."""
     return np.broadcast_to(np.nan, spans)
 
 
-def _rebuilt(document: Ints, start: Ints, end: Ints, label: Ints, score: Floats | None) -> Spans:
+def _unpickle(document: Ints, start: Ints, end: Ints, label: Ints, score: Floats | None) -> Spans:
     return Spans(document, start, end, label, no_scores(len(start)) if score is None else score)
 
 
 @dataclass(frozen=True)
 class Block:
-    """A run of gold documents, small enough to be counted at once.
+    """A run of consecutive gold documents, small enough to be scored at once.
 
-    Its texts lie end to end on one line, a separator after each, so that one array
-    operation serves them all.
+    Its texts are laid end to end, with a separator after each. That is the block's "line":
+    with spans placed on it, one array operation serves all the documents.
     """
 
     first: int  # the corpus's number for the first document
@@ -77,36 +73,36 @@ class Block:
 
     @cached_property
     def origins(self) -> Ints:
-        """Where each document begins on the line."""
+        """The position on the line at which each document begins."""
         return starts_of(self.lengths + 1)
 
     @property
     def extent(self) -> int:
-        """A number beyond every position on the line."""
+        """A number greater than every position on the line."""
         return int(self.origins[-1] + self.lengths[-1]) + 2
 
     def place(self, spans: Spans) -> tuple[Ints, Ints]:
-        """The starts and ends of these documents' spans on the line."""
+        """Convert spans' offsets in their documents to starts and ends on the line."""
         origin = self.origins[spans.document - self.first]
         return origin + spans.start, origin + spans.end
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """The gold: documents are numbered in the order they were read."""
+    """The gold documents and their spans. Documents are numbered in the order read."""
 
     name: str  # for messages; never stored
-    numbers: Mapping[str, int]  # by id, in order
+    numbers: Mapping[str, int]  # each document's number, by id, in order
     positional_ids: bool
     labels: Sequence[str]
     meta: Meta
     blocks: Sequence[Block]
     texts_by_block: Callable[[], Iterator[Sequence[str]]]  # a large file is read again
-    tokens: Mapping[int, Ints]  # from token formats: by document, a (start, end) row a token
-    provenance: dict[str, Any]  # what a result says of this input: format and hash
+    tokens: Mapping[int, Ints]  # for token formats: each document's (start, end) of every token
+    provenance: dict[str, Any]  # what a result records about this input, such as format and hash
     notices: Sequence[str]
-    left_out: Mapping[str, int] = field(default_factory=dict)  # unannotated: by id, the position
-    opening_texts: Sequence[str] = ()  # of the first blocks, at hand without reading again
+    left_out: Mapping[str, int] = field(default_factory=dict)  # unannotated ids, with positions
+    opening_texts: Sequence[str] = ()  # the first blocks' texts, kept to save reading them again
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -124,24 +120,22 @@ class Corpus:
 
     @cached_property
     def texts(self) -> list[str]:
-        """Every text at once. Prefer `texts_by_block`, which needs little memory."""
+        """All texts in one list. Prefer `texts_by_block`, which needs little memory."""
         return [text for texts in self.texts_by_block() for text in texts]
 
     def documents_at(self, numbers: Ints) -> list[Document]:
-        """These documents whole, in the order asked for."""
+        """Rebuild the documents with these numbers, with text and spans, in that order."""
         found, wanted = {}, np.unique(numbers)
         for block, texts in zip(self.blocks, self.texts_by_block(), strict=True):
-            here = wanted[slice(*np.searchsorted(wanted, [block.first, block.documents.stop]))]
-            marks: dict[int, list[Span]] = {number: [] for number in here.tolist()}
-            spans = block.spans[np.isin(block.spans.document, here)]
-            columns = (
-                one.tolist() for one in (spans.document, spans.start, spans.end, spans.label)
-            )
-            for number, start, end, label in zip(*columns, strict=True):
-                marks[number].append(Span(start, end, self.labels[label]))
-            for number, own in marks.items():
+            in_block = wanted[slice(*np.searchsorted(wanted, [block.first, block.documents.stop]))]
+            spans_of: dict[int, list[Span]] = {number: [] for number in in_block.tolist()}
+            spans = block.spans[np.isin(block.spans.document, in_block)]
+            columns = spans.document, spans.start, spans.end, spans.label
+            for number, start, end, label in zip(*(one.tolist() for one in columns), strict=True):
+                spans_of[number].append(Span(start, end, self.labels[label]))
+            for number, its_spans in spans_of.items():
                 text = texts[number - block.first]
-                found[number] = Document(self.ids[number], text, own, self.meta.of(number))
+                found[number] = Document(self.ids[number], text, its_spans, self.meta.of(number))
         return [found[number] for number in numbers.tolist()]
 
     def label_counts(self) -> dict[str, int]:
@@ -153,19 +147,20 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Predictions:
-    """A detector's spans, numbered by the documents of one gold corpus.
+    """A detector's spans, with documents numbered as in one gold corpus.
 
-    An empty one, at 0, is a value that the text does not hold: it matches and masks nothing.
+    An empty span at 0 stands for a predicted value that is not in the text. It matches nothing
+    and masks nothing.
     """
 
     spans: Spans  # in any order of documents, but each document's together
     labels: Sequence[str]
-    documents: int  # in the gold
+    documents: int  # how many the gold has
     provenance: dict[str, Any] = field(default_factory=dict)
     notices: Sequence[str] = ()
 
     @cached_property
-    def _runs(self) -> tuple[Ints, Ints]:
+    def _first_span_and_count(self) -> tuple[Ints, Ints]:
         document = self.spans.document
         firsts = np.flatnonzero(np.diff(document, prepend=document.dtype.type(-1)))
         first, size = np.zeros((2, self.documents), np.int64)
@@ -174,5 +169,6 @@ class Predictions:
         return first, size
 
     def within(self, block: Block) -> Spans:
-        first, size = self._runs
+        """Return the predictions for the block's documents."""
+        first, size = self._first_span_and_count
         return self.spans[ranges(first[block.documents], size[block.documents])]

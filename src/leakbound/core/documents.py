@@ -1,4 +1,4 @@
-"""The two values that users build by hand."""
+"""`Span` and `Document`, the public types with which users pass data in from Python."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

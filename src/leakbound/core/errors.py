@@ -1,4 +1,4 @@
-"""Errors that say where, what and what to do next, and never quote the corpus."""
+"""Exceptions and input checks. A message gives the place, cause and remedy, never corpus text."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,8 @@ class Fault:
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
-        return printable(f"{place}{': ' if place else ''}{self.cause}. {self.remedy}".rstrip())
+        message = f"{self.cause}. {self.remedy}".rstrip()
+        return printable(f"{place}: {message}" if place else message)
 
 
 class InputError(LeakboundError, ValueError):
@@ -48,7 +49,7 @@ class DetectorError(LeakboundError):
 
 
 class Faults:
-    """Gathers faults so that one run reports several, and gives up at `MAX_FAULTS`."""
+    """Collects faults so that one run can report several. It raises past `MAX_FAULTS`."""
 
     def __init__(self) -> None:
         self._found: list[Fault] = []
@@ -67,7 +68,7 @@ class Faults:
 
 
 def unknown_name(what: str, name: object, known: Iterable[str], file: str | None = None) -> Fault:
-    """The fault for a mistyped name, with the nearest valid one."""
+    """Build the fault for an unknown name, suggesting the nearest known one."""
     names = list(known)
     guess = nearest(str(name), names)
     remedy = f"Did you mean {quoted(guess)}? " if guess else ""
@@ -81,13 +82,13 @@ def require_choice(what: str, name: object, known: Sequence[str]) -> None:
 
 
 def require(rules: Mapping[str, bool]) -> None:
-    """Each rule is a sentence, and whether it is kept."""
+    """Raise an `InputError` for each rule that is false. The keys are the messages."""
     if broken := [Fault(rule, "") for rule, kept in rules.items() if not kept]:
         raise InputError(*broken)
 
 
 def require_known_version(format_version: object, file: str | None) -> None:
-    """Every stored file is at its first version so far."""
+    """Refuse a stored file from a newer release. Every format is at version 1 so far."""
     if format_version != 1:
         cause = "it is from a newer leakbound: this release does not know its format_version"
         raise InputError(Fault(cause, "Upgrade leakbound.", file))

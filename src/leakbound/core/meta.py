@@ -1,4 +1,4 @@
-"""The meta fields of many documents; equal ones are stored once."""
+"""Store the metadata of a corpus's documents, keeping one copy of each distinct value."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from leakbound.core.arrays import Ints
 
 
 class _FieldNames(list[str]):
-    """`in` ignores case, so that `--by domain` finds a spreadsheet's "Domain"."""
+    """A list whose `in` ignores case, so that `--by domain` finds a field "Domain"."""
 
     def __contains__(self, name: object) -> bool:
         return str(name).lower() in map(str.lower, self)
@@ -19,12 +19,11 @@ class _FieldNames(list[str]):
 
 class Meta:
     def __init__(self, encoded: Iterable[bytes]) -> None:
-        """From one JSON object a document."""
-        places: dict[bytes, int] = {}
-        self._codes = np.fromiter(
-            (places.setdefault(one, len(places)) for one in encoded), np.int32
-        )
-        self._distinct = list(places)
+        """Take one encoded JSON object for each document."""
+        indexes: dict[bytes, int] = {}
+        codes = (indexes.setdefault(one, len(indexes)) for one in encoded)
+        self._codes = np.fromiter(codes, np.int32)
+        self._distinct = list(indexes)
 
     @staticmethod
     def concatenate(parts: Iterable["Meta"]) -> "Meta":
@@ -36,15 +35,15 @@ class Meta:
 
     @cached_property
     def fields(self) -> list[str]:
-        """Every field that some document has."""
+        """The sorted names of all fields that at least one document has."""
         return _FieldNames(sorted({name for one in self._distinct for name in json.loads(one)}))
 
     def column(self, field: str) -> tuple[Ints, list[str | None]]:
-        """Each document's place among the field's values, and those values, None last."""
+        """Return each document's index into the field's sorted values, and the values."""
         texts = [as_text(json.loads(one), field) for one in self._distinct]
-        values = sorted(set(texts), key=lambda value: (value is None, value))
-        places = {value: place for place, value in enumerate(values)}
-        return np.array([places[text] for text in texts], np.int64)[self._codes], values
+        values = sorted(set(texts), key=lambda value: (value is None, value))  # None comes last
+        indexes = {value: index for index, value in enumerate(values)}
+        return np.array([indexes[text] for text in texts], np.int64)[self._codes], values
 
 
 def as_text(fields: Mapping[str, Any], field: str) -> str | None:
@@ -56,7 +55,6 @@ def as_text(fields: Mapping[str, Any], field: str) -> str | None:
         return None
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    text = (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
-    )
-    return text.encode("utf-8", "backslashreplace").decode()
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return value.encode("utf-8", "backslashreplace").decode()

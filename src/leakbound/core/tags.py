@@ -1,10 +1,10 @@
-"""From one tag a token to spans of tokens, in any of the usual schemes."""
+"""Decode token tags (BIO, BIOES, IOE, IOB1, IO) into spans of tokens, and detect the scheme."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 REPAIRS = ("conlleval", "discard")
-# BILOU, BMES and BMEOW respell BIOES.
+# BILOU, BMES and BMEOW are BIOES with other letters.
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S", "W": "S"}
 
 
@@ -14,7 +14,7 @@ class Tag(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """Tokens `first` to `last`, exclusive, and the roles of the tags at its two ends."""
+    """A span from token `first` up to but not including `last`, with its end tags' roles."""
 
     first: int
     last: int
@@ -32,7 +32,7 @@ OUTSIDE = Tag("O", "")
 
 
 def parse_tag(tag: str) -> Tag | None:
-    """None for a string that has no scheme's prefix."""
+    """Split a tag such as `B-PER` into role and label. Return None if it has no prefix."""
     if tag in ("O", "o"):
         return OUTSIDE
     role = _ROLES.get(tag[:1].upper())
@@ -42,7 +42,7 @@ def parse_tag(tag: str) -> Tag | None:
 
 
 def chunks_of(tags: Sequence[Tag]) -> list[Chunk]:
-    """The spans as conlleval reads them: a tag that can continue nothing opens a span."""
+    """Decode tags as conlleval does: a tag that cannot continue a span starts a new one."""
     chunks = []
     first = 0
     for at, (role, label) in enumerate(tags):
@@ -57,19 +57,19 @@ def chunks_of(tags: Sequence[Tag]) -> list[Chunk]:
 
 
 def scheme_of(sentences: Iterable[Sequence[Chunk]]) -> str:
-    """The scheme that a whole file follows: BIOES, BIO, IOE, IOB1 or IO."""
-    spans = marked = ended = touching = 0
+    """Infer the tagging scheme of a whole file: BIOES, BIO, IOE, IOB1 or IO."""
+    spans = begin_tags = end_tags = adjacent_begins = 0
     for chunks in sentences:
         for previous, chunk in zip([None, *chunks], chunks, strict=False):
             spans += 1
-            marked += chunk.opened_by in "BS"
-            ended += chunk.closed_by in "ES"
+            begin_tags += chunk.opened_by in "BS"
+            end_tags += chunk.closed_by in "ES"
             if previous and (previous.last, previous.label) == (chunk.first, chunk.label):
-                touching += chunk.opened_by == "B"
-    if ended and not marked:
+                adjacent_begins += chunk.opened_by == "B"
+    if end_tags and not begin_tags:
         return "IOE"
-    if ended and 2 * ended >= spans:
+    if end_tags and 2 * end_tags >= spans:
         return "BIOES"
-    if marked > touching:
+    if begin_tags > adjacent_begins:
         return "BIO"
-    return "IOB1" if marked else "IO"
+    return "IOB1" if begin_tags else "IO"

@@ -1,22 +1,22 @@
-"""Small helpers for the sentences in errors, notices and reports."""
+"""Format names, counts and lists for messages, and suggest corrections for typos."""
 
 import difflib
 import unicodedata
 from collections.abc import Iterable
 
 _LONGEST_NAME = 80
-_UNSAFE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+_CONTROLS = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a user's label or id cannot steer a terminal."""
+    """Escape control characters, so that a user's label or id cannot control a terminal."""
     if text.isprintable():
         return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSAFE else c for c in text)
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _CONTROLS else c for c in text)
 
 
 def quoted(name: object) -> str:
-    """An id, label or option value, as it stands in a message."""
+    """Quote an id, label or option value for a message, shortening it if it is long."""
     text = str(name)
     if len(text) > _LONGEST_NAME:
         text = text[:_LONGEST_NAME] + "..."
@@ -24,28 +24,29 @@ def quoted(name: object) -> str:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """`1 span`, `1,200 spans`."""
+    """Format a number with its noun, as in `1 span` or `1,200 spans`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listing(names: Iterable[str], most: int = 5) -> str:
-    """`a, b, c and 4 more`."""
+    """Join at most `most` names, as in `a, b, c and 4 more`."""
     every = list(names)
     shown = ", ".join(printable(name) for name in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The name that was probably meant. For suggestions only: nothing is ever resolved by it."""
+    """Return the most similar known name, or None. Use it only to make suggestions."""
     folded = {candidate.casefold(): candidate for candidate in known}
     close = difflib.get_close_matches(name.casefold(), folded, n=1)
     return folded[close[0]] if close else None
 
 
 def slip_of(name: str, known: Iterable[str]) -> str | None:
-    """A known name that this one misses only by case, order, or one letter too many or few.
+    """Return the known name of which `name` looks like a typo, or None.
 
-    For names that may fairly be unknown. A changed letter or digit (ja-2, es-1) is no slip.
+    It is stricter than `nearest`, for places where an unknown name is allowed. Only case, letter
+    order, or one extra or missing letter may differ, so ja-2 is not a typo of ja-1.
     """
     for candidate in known:
         short, long = sorted((name.casefold(), candidate.casefold()), key=len)

@@ -1,4 +1,4 @@
-"""The user's own label file, in TOML or JSON: it adds to the taxonomy, and wins."""
+"""Read and write the user's label file (TOML or JSON), which overrides the taxonomy."""
 
 import json
 import tomllib
@@ -11,16 +11,16 @@ from leakbound.core.files import StrPath, read_settings
 from leakbound.core.wording import quoted
 from leakbound.labels.taxonomy import CLASSES, fold
 
-_SHAPE = 'Write LABEL = "OTHER NAME", or LABEL = ["GOLD LABEL", ...].'
+_REMEDY = 'Write LABEL = "OTHER NAME", or LABEL = ["GOLD LABEL", ...].'
 
 
 @dataclass(frozen=True)
 class LabelFile:
-    """Keys are folded labels."""
+    """The content of a label file. The dictionaries are keyed by folded label."""
 
     name: str | None = None
-    aliases: dict[str, str] = field(default_factory=dict)  # read this label as that one
-    pins: dict[str, list[str]] = field(default_factory=dict)  # exactly these gold labels
+    aliases: dict[str, str] = field(default_factory=dict)  # the name to read each label as
+    pins: dict[str, list[str]] = field(default_factory=dict)  # the gold labels each may match
     classes: dict[str, str] = field(default_factory=dict)
 
 
@@ -29,9 +29,8 @@ def read_label_file(path: StrPath) -> LabelFile:
     try:
         content = json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            Fault(f"it is not valid TOML or JSON ({error})", _SHAPE, str(path))
-        ) from None
+        cause = f"it is not valid TOML or JSON ({error})"
+        raise InputError(Fault(cause, _REMEDY, str(path))) from None
     return label_file_of(content, str(path))
 
 
@@ -40,7 +39,7 @@ def label_file_of(content: Mapping[str, Any], name: str) -> LabelFile:
     entries = {key: value for key, value in content.items() if key not in tables}
     require_known_version(entries.pop("format_version", 1), name)
     if not all(isinstance(table, Mapping) for table in tables.values()):
-        raise InputError(Fault('"map" and "classes" must be tables', _SHAPE, name))
+        raise InputError(Fault('"map" and "classes" must be tables', _REMEDY, name))
     file = LabelFile(name)
     for label, target in (entries | dict(tables.get("map", {}))).items():
         key = fold(str(label))
@@ -52,7 +51,7 @@ def label_file_of(content: Mapping[str, Any], name: str) -> LabelFile:
         elif isinstance(target, list | tuple) and all(isinstance(one, str) for one in target):
             file.pins[key] = list(target)
         else:
-            remedy = f"{_SHAPE} A label with a dot in it needs quotes."
+            remedy = f"{_REMEDY} A label with a dot in it needs quotes."
             raise InputError(Fault(f"{quoted(label)} maps to no name or list", remedy, name))
     for label, kind in tables.get("classes", {}).items():
         if kind not in CLASSES:
@@ -66,28 +65,22 @@ def pinned_text(
     classes: Mapping[str, str | None],
     merged: Mapping[str, str],
 ) -> str:
-    """A label file that gives this mapping, whatever a later taxonomy says."""
+    """Write a label file that fixes this mapping, however the taxonomy changes later."""
 
     def entry(key: str, value: object) -> str:
         line = f"{json.dumps(key, ensure_ascii=False)} = {json.dumps(value, ensure_ascii=False)}"
         return line.replace("\x7f", "\\u007f")
 
     aliased = set(map(fold, merged))
-    return "\n".join(
-        [
-            "format_version = 1",
-            "",
-            "# Each predicted label, and the gold labels that it may match.",
-            "[map]",
-            *(entry(label, other) for label, other in merged.items()),
-            *(
-                entry(label, list(to))
-                for label, to in mapping.items()
-                if fold(label) not in aliased
-            ),
-            "",
-            "[classes]",
-            *(entry(label, kind) for label, kind in classes.items() if kind),
-            "",
-        ]
-    )
+    lines = [
+        "format_version = 1",
+        "",
+        "# Each predicted label, and the gold labels that it may match.",
+        "[map]",
+        *(entry(label, other) for label, other in merged.items()),
+        *(entry(label, list(to)) for label, to in mapping.items() if fold(label) not in aliased),
+        "",
+        "[classes]",
+        *(entry(label, kind) for label, kind in classes.items() if kind),
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,4 +1,4 @@
-"""Which gold labels each predicted label may match. Decided once, from the whole gold."""
+"""Decide which gold labels each predicted label may match, once for the whole corpus."""
 
 import hashlib
 import json
@@ -29,18 +29,18 @@ class LabelMap:
     merged: dict[str, str]  # labels of the gold that a label file reads as another of them
 
     def key(self, label: str) -> str:
-        """Equal for two spellings of one label."""
-        return _key(self.mode)(label)
+        """Return a key that is equal for all spellings of one label."""
+        return _key_function(self.mode)(label)
 
     def codes(self, spellings: Iterable[str], names: Iterable[str]) -> list[int]:
-        """The place of each spelling among `names`, such as `gold` or `compatible`."""
-        places = {self.key(name): place for place, name in enumerate(names)}
+        """Return each spelling's index in `names`, which may be `gold` or `compatible`."""
+        indexes = {self.key(name): index for index, name in enumerate(names)}
         for own, other in self.merged.items():
-            places.setdefault(self.key(own), places.get(self.key(other), -1))
-        return [places[self.key(spelling)] for spelling in spellings]
+            indexes.setdefault(self.key(own), indexes.get(self.key(other), -1))
+        return [indexes[self.key(spelling)] for spelling in spellings]
 
     def row_of(self, predicted: str) -> str:
-        """The row in which a predicted label is counted."""
+        """Return the name of the row in which a predicted label is counted."""
         targets = self.compatible[predicted]
         if len(targets) == 1:
             return targets[0]
@@ -53,7 +53,7 @@ class LabelMap:
         ).hexdigest()[:8]
 
     def named(self, name: str) -> list[str] | None:
-        """The gold labels that a user means by a label or a class; None if it is neither."""
+        """Return the gold labels that a label or class name selects; None if it is neither."""
         rows = {label: label for label in self.gold} | self.merged
         if same := [row for label, row in rows.items() if self.key(label) == self.key(name)]:
             return same
@@ -61,21 +61,21 @@ class LabelMap:
         return [label for label in self.gold if self.classes[label] == kind] if kind else None
 
     def covered_by(self, name: str) -> list[str] | None:
-        """As `named`, and also every gold label that is a synonym or a kind of `name`."""
+        """Like `named`, but add every gold label that is a synonym or subtype of `name`."""
         named, concept = self.named(name), concept_of(name)
         if concept is None:
             return named
         return [one for one in self.gold if one in (named or ()) or concept in self.lineages[one]]
 
     def meant_by(self, name: str) -> list[str] | None:
-        """As `named`; a name that the gold lacks stands for its synonyms and kinds there."""
+        """Like `named`, but fall back on `covered_by` for a name that the gold lacks."""
         named = self.named(name)
         if named is not None or self.mode == "as-is":
             return named
         return self.covered_by(name) or None
 
     def select(self, names: Sequence[str]) -> list[str]:
-        """The gold labels that `--only` names."""
+        """Return the gold labels that `--only` selects, and refuse unknown names."""
         faults, chosen = Faults(), set[str]()
         for name in names:
             labels = self.meant_by(name)
@@ -90,27 +90,27 @@ class LabelMap:
 
 
 def resolve(gold: Mapping[str, int], predicted: Iterable[str], choice: LabelChoice) -> LabelMap:
-    """`gold` gives how often each spelling is used; the commonest names the label."""
-    mode, file = _chosen(choice)
-    key = _key(mode)
-    gold_names = _spellings(sorted(gold, key=lambda label: (-gold[label], label)), key)
-    predicted_names = _spellings(sorted(predicted), key)
+    """Build the label map. `gold` counts each spelling, and the commonest names the label."""
+    mode, file = _mode_and_file(choice)
+    key = _key_function(mode)
+    gold_names = _names_by_key(sorted(gold, key=lambda label: (-gold[label], label)), key)
+    predicted_names = _names_by_key(sorted(predicted), key)
     if max(len(gold_names), len(predicted_names)) > _MOST_LABELS:
         cause = f"there are over {_MOST_LABELS:,} different labels"
         raise InputError(Fault(cause, "Check that the label field holds types, not values."))
-    merged = _merged(gold_names, file)
+    merged = _merged_gold_labels(gold_names, file)
     gold_names = {key: name for key, name in gold_names.items() if name not in merged}
     resolver = _Resolver(gold_names, merged, file)
     resolver.check(predicted_names)
-    compatible = {
-        name: resolver.compatible(name) if mode != "as-is" else [name] * (name in gold_names)
-        for name in predicted_names.values()
-    }
+    if mode == "as-is":
+        compatible = {name: [name] if name in gold_names else [] for name in predicted_names}
+    else:
+        compatible = {name: resolver.compatible(name) for name in predicted_names.values()}
     classes = {name: resolver.class_of(name) for name in gold_names.values()}
     return LabelMap(mode, list(gold_names.values()), compatible, classes, resolver.lineages, merged)
 
 
-def _merged(gold: Mapping[str, str], file: LabelFile) -> dict[str, str]:
+def _merged_gold_labels(gold: Mapping[str, str], file: LabelFile) -> dict[str, str]:
     targets = {key: fold(target) for key, target in file.aliases.items() if key != fold(target)}
     pairs = {own: other for own, other in targets.items() if own in gold and other in gold}
     if chained := [own for own, other in pairs.items() if other in pairs]:
@@ -120,11 +120,11 @@ def _merged(gold: Mapping[str, str], file: LabelFile) -> dict[str, str]:
     return {gold[own]: gold[other] for own, other in sorted(pairs.items())}
 
 
-def _key(mode: str) -> Callable[[str], str]:
+def _key_function(mode: str) -> Callable[[str], str]:
     return str if mode == "as-is" else fold
 
 
-def _chosen(choice: LabelChoice) -> tuple[str, LabelFile]:
+def _mode_and_file(choice: LabelChoice) -> tuple[str, LabelFile]:
     if isinstance(choice, Mapping):
         return "file", label_file_of(choice, "labels")
     if choice in ("auto", "as-is"):
@@ -135,7 +135,7 @@ def _chosen(choice: LabelChoice) -> tuple[str, LabelFile]:
     return "file", read_label_file(choice)
 
 
-def _spellings(preferred_first: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
+def _names_by_key(preferred_first: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for name in preferred_first:
         names.setdefault(key(name), name)
@@ -149,7 +149,7 @@ class _Resolver:
         self.lineages = {name: self._lineage(name) for name in gold.values()}
 
     def check(self, predicted: Mapping[str, str]) -> None:
-        """A mistyped target would silently match nothing."""
+        """Refuse unknown names in the label file: a typo would silently match nothing."""
         faults = Faults()
         pinned = [target for targets in self._file.pins.values() for target in targets]
         for target in self._file.aliases.values():
@@ -173,11 +173,11 @@ class _Resolver:
             if fold(name) in gold:
                 return [gold[fold(name)]]
         own, *ancestors = self._lineage(label)
-        if below := [name for name, line in self.lineages.items() if own in line]:
-            return below
+        if subtypes := [name for name, path in self.lineages.items() if own in path]:
+            return subtypes
         for ancestor in ancestors:
-            if above := [name for name, line in self.lineages.items() if line[0] == ancestor]:
-                return above
+            if broader := [name for name, path in self.lineages.items() if path[0] == ancestor]:
+                return broader
         return []
 
     def class_of(self, label: str) -> str | None:

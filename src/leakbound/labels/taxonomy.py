@@ -1,4 +1,4 @@
-"""What label names mean: a tree of concepts, and the names that schemes give them.
+"""The built-in label taxonomy: a tree of concepts, and the label names that mean each one.
 
 A name is known only if the data files list it. Nothing is guessed from how it is spelt.
 """
@@ -19,7 +19,7 @@ _SEPARATORS = str.maketrans("", "", "-_ ")
 
 
 def fold(label: str) -> str:
-    """The form in which names compare: without case, `-`, `_` or spaces."""
+    """Normalise a label for comparison, by removing case, `-`, `_` and spaces."""
     return label.casefold().translate(_SEPARATORS)
 
 
@@ -32,13 +32,13 @@ def concept_of(label: str) -> str | None:
 
 
 def lineage(concept: str) -> tuple[str, ...]:
-    """The concept, then its ancestors from the nearest. An unknown concept has no ancestors."""
+    """Return the concept, then its ancestors, nearest first. An unknown one has no ancestors."""
     parent = _tree().get(concept, {}).get("parent")
     return (concept,) if parent is None else (concept, *lineage(parent))
 
 
 def class_of(label: str) -> str | None:
-    """One of `CLASSES`, or None for a label that is unknown or too general to have one."""
+    """Return one of `CLASSES`, or None if the label is unknown or too general to have one."""
     concept = concept_of(label)
     if concept is None:
         return None

@@ -1,4 +1,4 @@
-"""`--threshold`: one score for every prediction, or a file with one for each predicted label."""
+"""Read `--threshold`, which is one score or a file of scores by label, and write such files."""
 
 import json
 import math
@@ -20,7 +20,7 @@ _REMEDY = "Give a score, such as 0.5, or a file that leakbound threshold --save-
 
 
 def threshold_from(given: Any) -> Any:
-    """A number, a path or a dict, as a `Threshold`. Any other type is left for the caller."""
+    """Convert a string, path or dict to a `Threshold`. Return anything else unchanged."""
     if isinstance(given, Mapping):
         return _by_label(given, None)
     if isinstance(given, str):
@@ -32,28 +32,26 @@ def threshold_from(given: Any) -> Any:
 
 
 def least_scores(threshold: Threshold | None, labels: Iterable[str]) -> list[float]:
-    """The least score that is kept for each label. One that is not named keeps all."""
+    """Return the lowest score kept for each label. A label with no threshold keeps all."""
     if not isinstance(threshold, dict):
         return [-math.inf if threshold is None else threshold for _ in labels]
-    folded = {
-        fold(name): threshold[name] for name in sorted(threshold, key=lambda n: -threshold[n])
-    }
+    highest_first = sorted(threshold, key=lambda name: -threshold[name])
+    folded = {fold(name): threshold[name] for name in highest_first}  # the lowest score wins
     return [threshold.get(name, folded.get(fold(name), -math.inf)) for name in labels]
 
 
 def thresholds_text(by_label: Mapping[str, float], about: Mapping[str, Any]) -> str:
-    """The file. `about` says how the thresholds were chosen; nothing reads it back."""
+    """Return a thresholds file. `about` records how they were chosen, and is never read."""
     content = {"kind": _KIND, "format_version": _FORMAT_VERSION, "labels": by_label, "about": about}
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
 def _read(path: str) -> dict[str, float]:
     if not exists(path):
-        raise InputError(
-            Fault(f"--threshold {quoted(path)} is neither a score nor a file", _REMEDY)
-        )
+        cause = f"--threshold {quoted(path)} is neither a score nor a file"
+        raise InputError(Fault(cause, _REMEDY))
     try:
-        content = json.loads(read_settings(path), object_pairs_hook=lambda p: _once(p, path))
+        content = json.loads(read_settings(path), object_pairs_hook=lambda p: _unique_keys(p, path))
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -64,7 +62,7 @@ def _read(path: str) -> dict[str, float]:
     return _by_label(content, path)
 
 
-def _once(pairs: list[tuple[str, Any]], path: str) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]], path: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in pairs:
         if name in found:
@@ -74,7 +72,7 @@ def _once(pairs: list[tuple[str, Any]], path: str) -> dict[str, Any]:
 
 
 def _by_label(content: Mapping[Any, Any], file: str | None) -> dict[str, float]:
-    """In order of label, so that equal contents give one signature."""
+    """Validate the thresholds, and sort them so that equal contents give one signature."""
     labels: Any = content
     if "format_version" in content:
         if content.get("kind") != _KIND:

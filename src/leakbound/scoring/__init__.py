@@ -1,1 +1,1 @@
-"""Spans in, per-document counts out."""
+"""Match predictions to gold spans, and count the hits and misses of each document."""

@@ -1,6 +1,6 @@
-"""From the outcomes of spans to whole numbers for each document and group of spans.
+"""Reduce the outcomes of spans to each metric's hits and totals, by document and group.
 
-A group is a row (overall, or one label) within a kind of span (all, or one script, say).
+A group is a row (overall, or one label) within a span kind (all spans, or those of one script).
 """
 
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from leakbound.scoring.ranges import Ranges
 
 
 class Share(NamedTuple):
-    """A metric's hits and total on each line of a table.
+    """A metric's hits and total for each entry of a `Counts`.
 
-    Some totals count documents that have no line; `base`, a number a document, is then added.
+    Some totals also count documents with no entry. `base` then holds what each document adds.
     """
 
     hits: Floats
@@ -27,26 +27,26 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """A line for each document and group with a span, for a run of documents."""
+    """The counts of consecutive documents: an entry for each document and group with a span."""
 
     documents: slice
     document: Ints
     group: Ints
     shares: dict[str, Share]
-    false_spans: Floats  # unmatched predictions, on lines without a gold span
+    false_spans: Floats  # unmatched predictions, in entries without a gold span
 
     def weighted(self, weights: Floats) -> "Counts":
-        """Each document's shares times its weight. `weights` are for the whole corpus."""
-        line, own = weights[self.document], weights[self.documents]
+        """Multiply each document's counts by its weight. `weights` covers the whole corpus."""
+        by_entry, by_doc = weights[self.document], weights[self.documents]
         shares = {
-            name: Share(hits * line, total * line, None if base is None else base * own)
+            name: Share(hits * by_entry, total * by_entry, None if base is None else base * by_doc)
             for name, (hits, total, base) in self.shares.items()
         }
         return replace(self, shares=shares)
 
     @staticmethod
     def concatenate(runs: Sequence["Counts"]) -> "Counts":
-        """Of runs that follow one another."""
+        """Join the counts of consecutive runs of documents."""
 
         def joined(name: str) -> Share:
             hits, total, base = zip(*(run.shares[name] for run in runs), strict=True)
@@ -63,17 +63,18 @@ class Counts:
 
 
 class Members(NamedTuple):
-    """Spans as members of groups, in order of group, then position. Most are in two."""
+    """A (span, group) pair for each group that a span is in, by group and then position."""
 
     span: Ints
     group: Ints
-    counted: Flags  # false for a prediction that only masks
+    counted: Flags  # false for a prediction that masks text but is not itself scored
 
 
 def members(row: Ints, counted: Flags, kind: Ints | None, width: int) -> Members:
-    """The group is `kind * width` overall, and `kind * width + 1 + row` in a label's row."""
+    """Put each span in its kind's overall group, and in that kind's group for its label."""
     every, in_row = np.arange(len(row)), np.flatnonzero(row >= 0)
     span = np.concatenate([every, in_row])
+    # The overall group is `kind * width`, and a label's is `kind * width + 1 + row`.
     group = np.concatenate([np.zeros_like(every), row[in_row] + 1])
     if kind is not None:
         group += kind[span] * width
@@ -83,59 +84,57 @@ def members(row: Ints, counted: Flags, kind: Ints | None, width: int) -> Members
 
 
 def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None) -> Counts:
-    """`width` is one more than the number of rows; `kinds` are the gold's and the predictions'."""
+    """Count one block. `kinds` holds the span kinds of the gold and of the predictions."""
     block, masking, matches = outcomes.block, outcomes.masking, outcomes.matches
     gold_kind, predicted_kind = kinds or (None, None)
     gold = members(outcomes.gold.row, outcomes.gold.counted, gold_kind, width)
     gold = Members(*(column[gold.counted] for column in gold))  # type: ignore[arg-type]
-    found = members(outcomes.predicted.row, outcomes.predicted.counted, predicted_kind, width)
+    predicted = members(outcomes.predicted.row, outcomes.predicted.counted, predicted_kind, width)
     size = len(block.lengths)
-    keys = np.concatenate(
-        [
-            gold.group * size + (outcomes.gold.spans.document[gold.span] - block.first),
-            found.group * size + (outcomes.predicted.spans.document[found.span] - block.first),
-        ]
-    )
-    lines, line = compact(keys, int(keys.max(initial=0)) + 1)
+    gold_document = outcomes.gold.spans.document[gold.span] - block.first
+    predicted_document = outcomes.predicted.spans.document[predicted.span] - block.first
+    gold_keys = gold.group * size + gold_document
+    keys = np.concatenate([gold_keys, predicted.group * size + predicted_document])
+    entries, entry_of = compact(keys, int(keys.max(initial=0)) + 1)
 
-    def of_gold(values: Ints | Flags) -> Floats:
-        return add_up(line[: len(gold.span)], values, len(lines))
+    def sum_gold(values: Ints | Flags) -> Floats:
+        return add_up(entry_of[: len(gold.span)], values, len(entries))
 
-    def of_found(values: Ints | Flags) -> Floats:
-        return add_up(line[len(gold.span) :], values, len(lines))
+    def sum_predicted(values: Ints | Flags) -> Floats:
+        return add_up(entry_of[len(gold.span) :], values, len(entries))
 
-    spans, matched = of_gold(gold.counted), of_gold((matches.pieces > 0)[gold.span])
-    masked = of_gold(masking.masked[gold.span])
-    predictions = of_found(found.counted)
-    correct = of_found(found.counted & matches.correct[found.span])
+    spans, matched = sum_gold(gold.counted), sum_gold((matches.pieces > 0)[gold.span])
+    masked = sum_gold(masking.masked[gold.span])
+    predictions = sum_predicted(predicted.counted)
+    correct = sum_predicted(predicted.counted & matches.correct[predicted.span])
     graphemes = once_a_group(masking.gold_graphemes, gold, block.extent)
+    masked_graphemes = masking.hidden_graphemes.covered_within(graphemes)
     innocent = outcomes.predicted.placed.through(masking.innocent_before)
-    positive = (spans > 0).astype(np.float64)
-    false_spans = (predictions - correct) * (1 - positive)
+    has_gold = (spans > 0).astype(np.float64)
+    false_spans = (predictions - correct) * (1 - has_gold)
     shares = {
         "recall": Share(matched, spans),
         "precision": Share(correct, predictions),
-        "boundary_agreement": Share(of_gold(matches.exact[gold.span]), matched),
+        "boundary_agreement": Share(sum_gold(matches.exact[gold.span]), matched),
         "masked_recall": Share(masked, spans),
-        "grapheme_recall": Share(
-            of_gold(masking.hidden_graphemes.covered_within(graphemes)), of_gold(graphemes.sizes)
-        ),
-        "document_recall": Share(positive * (masked == spans), positive),
+        "grapheme_recall": Share(sum_gold(masked_graphemes), sum_gold(graphemes.sizes)),
+        "document_recall": Share(has_gold * (masked == spans), has_gold),
         "over_masking": Share(
-            of_found(once_a_group(innocent, found, block.extent).sizes),
-            np.zeros(len(lines)),
+            sum_predicted(once_a_group(innocent, predicted, block.extent).sizes),
+            np.zeros(len(entries)),
             masking.innocent_characters.astype(np.float64),
         ),
-        "false_alarm_rate": Share(np.sign(false_spans), -positive, np.ones(size)),
+        "false_alarm_rate": Share(np.sign(false_spans), -has_gold, np.ones(size)),
     }
     if outcomes.entities is not None:
         first, safe = safe_entities(outcomes.entities, masking.masked, gold)
-        shares["entity_recall"] = Share(of_gold(first & safe), of_gold(first))
-    return Counts(block.documents, lines % size + block.first, lines // size, shares, false_spans)
+        shares["entity_recall"] = Share(sum_gold(first & safe), sum_gold(first))
+    group, document = np.divmod(entries, size)
+    return Counts(block.documents, document + block.first, group, shares, false_spans)
 
 
 def safe_entities(entities: Ints, masked: Flags, gold: Members) -> tuple[Flags, Flags]:
-    """Which members stand for their entity in their group, and whether it is wholly masked."""
+    """Flag each entity's first mention in a group, and mentions of fully masked entities."""
     entity = entities[gold.span].astype(np.int64) + 1
     size = int(entity.max(initial=0)) + 1
     first = np.zeros(len(entity), bool)
@@ -144,6 +143,6 @@ def safe_entities(entities: Ints, masked: Flags, gold: Members) -> tuple[Flags, 
 
 
 def once_a_group(ranges: Ranges, group: Members, extent: int) -> Ranges:
-    """Of each member's range, the part that no earlier member of its group has."""
-    apart = group.group * extent
-    return ranges.take(group.span).shifted(apart).fresh().shifted(-apart)
+    """Trim the members' ranges so that no position is counted twice within a group."""
+    shift = group.group * extent
+    return ranges.take(group.span).shifted(shift).without_overlaps().shifted(-shift)

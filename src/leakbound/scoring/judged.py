@@ -1,4 +1,4 @@
-"""Matching in which a judge decides the pairs that overlap but are not exact."""
+"""Match spans with a judge, which decides the pairs that overlap but are not identical."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,17 +14,16 @@ from leakbound.scoring.matching import Matches
 from leakbound.scoring.outcomes import Lane, Scorer, Side
 from leakbound.scoring.ranges import overlapping_pairs
 
-# Given the text, the gold span and the prediction. None is "cannot say", which is no match.
+# A judge gets the text, the gold span and the prediction. None, "cannot say", counts as no match.
 Judge: TypeAlias = Callable[[str, Span, Span], bool | None]
 
 
 class JudgedScorer(Scorer):
-    """Exact matches stand. The judge is asked once about each other compatible overlap."""
+    """Keeps exact matches, and asks the judge once about every other compatible overlap."""
 
     def __init__(self, plain: Scorer, judge: Judge) -> None:
-        super().__init__(
-            plain.gold, plain.predictions, plain.labels, replace(plain.rules, match="exact")
-        )
+        exact = replace(plain.rules, match="exact")
+        super().__init__(plain.gold, plain.predictions, plain.labels, exact)
         self.judge = judge
         self._predicted_names = list(self.labels.compatible)
         self.answers: Counter[bool | None] = Counter()
@@ -38,20 +37,21 @@ class JudgedScorer(Scorer):
     def _decide(self, block: Block, gold: Side, predicted: Side) -> Matches:
         pieces, exact, correct = super()._match(block, gold, predicted)
         pieces, correct = pieces.copy(), correct.copy()
-        for ours, theirs in _inexact_pairs(*self.candidates(block, gold, predicted)):
-            is_scored = gold.row[ours] >= 0 or predicted.counted[theirs]
-            if is_scored and self._ask(gold.spans, ours, predicted.spans, theirs):
-                pieces[ours] += 1
-                correct[theirs] = True
+        for gold_at, predicted_at in _inexact_pairs(*self.candidates(block, gold, predicted)):
+            is_scored = gold.row[gold_at] >= 0 or predicted.counted[predicted_at]
+            if is_scored and self._ask(gold.spans, gold_at, predicted.spans, predicted_at):
+                pieces[gold_at] += 1
+                correct[predicted_at] = True
         if self.rules.ignore_labels:
             # Of predictions with the same offsets, the first was judged for them all.
             correct = correct[np.flatnonzero(predicted.counted)[np.cumsum(predicted.counted) - 1]]
         return Matches(pieces, exact, correct)
 
-    def _ask(self, gold: Spans, ours: int, predicted: Spans, theirs: int) -> bool:
-        text = self.gold.texts[gold.document[ours]]
-        pair = _span(gold, ours, self.labels.gold), _span(predicted, theirs, self._predicted_names)
-        answer: object = self.judge(text, *pair)
+    def _ask(self, gold: Spans, gold_at: int, predicted: Spans, predicted_at: int) -> bool:
+        text = self.gold.texts[gold.document[gold_at]]
+        gold_span = _span(gold, gold_at, self.labels.gold)
+        prediction = _span(predicted, predicted_at, self._predicted_names)
+        answer: object = self.judge(text, gold_span, prediction)
         if not isinstance(answer, bool | np.bool_ | None):
             cause = f"the judge returned a value of type {type(answer).__name__}"
             raise InputError(Fault(cause, "Return True, False, or None for no answer."))
@@ -60,12 +60,12 @@ class JudgedScorer(Scorer):
 
 
 def _inexact_pairs(gold: Lane, predicted: Lane) -> list[tuple[int, int]]:
-    """In order of position."""
+    """Return the sorted (gold, prediction) indexes of spans that overlap but differ."""
     pairs: list[tuple[int, int]] = []
-    for ours, theirs in overlapping_pairs(gold.ranges, predicted.ranges):
-        one, other = gold.ranges.take(ours), predicted.ranges.take(theirs)
+    for gold_at, predicted_at in overlapping_pairs(gold.ranges, predicted.ranges):
+        one, other = gold.ranges.take(gold_at), predicted.ranges.take(predicted_at)
         differ = (one.start != other.start) | (one.end != other.end)
-        spans = gold.span[ours[differ]], predicted.span[theirs[differ]]
+        spans = gold.span[gold_at[differ]], predicted.span[predicted_at[differ]]
         pairs += zip(*(side.tolist() for side in spans), strict=True)
     return sorted(pairs)
 

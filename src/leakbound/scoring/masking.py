@@ -1,4 +1,4 @@
-"""What predictions of any label hide: gold spans, graphemes, and text that was no PII."""
+"""Work out what predictions mask, whatever their labels: gold spans, graphemes, other text."""
 
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from leakbound.scoring.ranges import Ranges
 
 
 class Masking:
-    """All ranges are on the block's line, in order of start."""
+    """The masking of one block. All ranges are on the block's line, sorted by start."""
 
     def __init__(self, block: Block, gold: Ranges, predicted: Ranges) -> None:
         self._block, self._outline = block, block.outline
@@ -19,36 +19,36 @@ class Masking:
 
     @cached_property
     def masked(self) -> Flags:
-        """For each gold span, whether nothing of it is left to read."""
+        """For each gold span, whether all its ink is covered (all of it, if it has no ink)."""
         ink = self._gold.through(self._outline.ink.rank)
         masked: Flags = self.hidden.through(self._outline.ink.rank).covered_within(ink) == ink.sizes
-        bare = np.flatnonzero(ink.sizes == 0)
-        if len(bare):
-            whole = self._gold.take(bare)
-            masked[bare] = self.hidden.covered_within(whole) == whole.sizes
+        inkless = np.flatnonzero(ink.sizes == 0)
+        if len(inkless):
+            whole = self._gold.take(inkless)
+            masked[inkless] = self.hidden.covered_within(whole) == whole.sizes
         return masked
 
     @cached_property
     def gold_graphemes(self) -> Ranges:
-        """The graphemes that each gold span touches, by their number on the line."""
+        """The range of graphemes that each gold span touches, numbered along the line."""
         before = self._outline.graphemes_before
         return Ranges(before(self._gold.start + 1) - 1, before(self._gold.end))
 
     @cached_property
     def hidden_graphemes(self) -> Ranges:
-        """The graphemes that are wholly covered."""
+        """The ranges of graphemes that predictions cover completely."""
         before = self._outline.graphemes_before
         whole = Ranges(before(self.hidden.start), before(self.hidden.end + 1) - 1)
         return whole.take(whole.sizes > 0)
 
     def innocent_before(self, positions: Ints) -> Ints:
-        """How many non-space characters outside all gold spans lie before each position."""
+        """Count the non-space characters outside all gold spans before each position."""
         solid = self._outline.solid.rank(positions)
         return solid - self._solid_gold.covered_before(solid)
 
     @cached_property
     def innocent_characters(self) -> Ints:
-        """For each document, its non-space characters outside all gold spans."""
+        """For each document, the number of non-space characters outside all gold spans."""
         origins = self._block.origins
         return Ranges(origins, origins + self._block.lengths).through(self.innocent_before).sizes
 

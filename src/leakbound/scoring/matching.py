@@ -1,4 +1,4 @@
-"""The one predicate that says whether a gold span and a compatible prediction match."""
+"""Decide which gold spans and predictions match, by overlap, exact offsets or IoU."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,12 @@ MATCHES = ("overlap", "exact", "iou")
 
 class Matches(NamedTuple):
     pieces: Ints  # for each gold span, how many predictions match it
-    exact: Flags  # for each gold span, whether one has its very offsets
+    exact: Flags  # for each gold span, whether a prediction has exactly its offsets
     correct: Flags  # for each prediction, whether it matches a gold span
 
 
 def match(gold: Ranges, predicted: Ranges, mode: str, iou: float) -> Matches:
-    """Both are in order of start, then end, and each gold label has its own stretch of the line."""
+    """Match two lanes. Each must be sorted by start, then end."""
     exact = has_equal(gold, predicted)
     if mode == "exact":
         return Matches(exact.astype(np.int64), exact, has_equal(predicted, gold))
@@ -25,10 +25,10 @@ def match(gold: Ranges, predicted: Ranges, mode: str, iou: float) -> Matches:
         return Matches(overlap_counts(gold, predicted), exact, overlap_counts(predicted, gold) > 0)
     pieces = np.zeros(len(gold.start), np.int64)
     correct = np.zeros(len(predicted.start), bool)
-    for ours, theirs in overlapping_pairs(gold, predicted):
-        close = iou_of(gold.take(ours), predicted.take(theirs)) >= iou
-        pieces += add_up(ours, close, len(pieces)).astype(np.int64)
-        correct[theirs[close]] = True
+    for gold_at, predicted_at in overlapping_pairs(gold, predicted):
+        close = iou_of(gold.take(gold_at), predicted.take(predicted_at)) >= iou
+        pieces += add_up(gold_at, close, len(pieces)).astype(np.int64)
+        correct[predicted_at[close]] = True
     return Matches(pieces, exact, correct)
 
 

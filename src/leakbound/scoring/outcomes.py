@@ -1,4 +1,4 @@
-"""What became of each span. Every figure, and every listed error, comes from here."""
+"""Score each span of a block for matching and masking. All figures and errors come from this."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -26,13 +26,13 @@ class Rules:
 
 @dataclass(frozen=True)
 class Side:
-    """A block's distinct gold spans, or its predictions, in order of position."""
+    """A block's gold spans or its predictions, sorted by position, without duplicates."""
 
     spans: Spans  # `label` indexes `LabelMap.gold`, or `LabelMap.compatible`
     placed: Ranges  # on the block's line
     row: Ints  # indexes `Scorer.rows`; -1 when `only` leaves the span out
     counted: Flags  # whether it counts overall
-    repeats: int  # identical spans that were dropped
+    repeats: int  # how many duplicate spans were dropped
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Outcomes:
 
 
 class Scorer:
-    """One detector's predictions against the gold, under one way of counting."""
+    """Scores one detector's predictions against the gold. Iterating scores each block."""
 
     def __init__(
         self, gold: Corpus, predictions: Predictions, labels: LabelMap, rules: Rules
@@ -54,15 +54,15 @@ class Scorer:
         self.gold, self.predictions, self.labels, self.rules = gold, predictions, labels, rules
         self.gold_rows = labels.gold if rules.only is None else list(rules.only)
         scored = [name for name in labels.compatible if self._is_scored(name)]
-        own_rows = {labels.row_of(name) for name in scored} - set(labels.gold)
-        self.rows = [*self.gold_rows, *sorted(own_rows)]
+        extra_rows = {labels.row_of(name) for name in scored} - set(labels.gold)
+        self.rows = [*self.gold_rows, *sorted(extra_rows)]
         row = {name: place for place, name in enumerate(self.rows)}
         self._gold_row = _ints([row.get(name, -1) for name in labels.gold])
         self._predicted_row = _ints([row.get(labels.row_of(one), -1) for one in labels.compatible])
         self._predicted_scored = np.isin(list(labels.compatible), scored)
         self._gold_code = _ints(labels.codes(gold.labels, labels.gold))
         self._predicted_code = _ints(labels.codes(predictions.labels, labels.compatible))
-        self._least = np.array(least_scores(rules.threshold, predictions.labels))
+        self._min_score = np.array(least_scores(rules.threshold, predictions.labels))
         targets = list(labels.compatible.values())
         self._target_counts = _ints([len(names) for names in targets])
         self._targets = _ints(labels.codes((n for names in targets for n in names), labels.gold))
@@ -76,32 +76,31 @@ class Scorer:
         entities = None if block.entities is None else _entities(block, block.entities, spans)
         spans = self.predictions.within(block)
         if self.rules.threshold is not None:
-            spans = spans[~(spans.score < self._least[spans.label])]
+            spans = spans[~(spans.score < self._min_score[spans.label])]
         spans = spans.relabelled(self._predicted_code)
         predicted = self._side(block, spans, self._predicted_row, self._predicted_scored)
         masking = Masking(block, gold.placed, predicted.placed)
-        return Outcomes(
-            block, gold, predicted, self._match(block, gold, predicted), masking, entities
-        )
+        matches = self._match(block, gold, predicted)
+        return Outcomes(block, gold, predicted, matches, masking, entities)
 
     def rematched(self, outcomes: Outcomes, mode: str) -> Matches:
-        """The same spans under another match mode."""
+        """Match the same spans again under another match mode."""
         other = copy.copy(self)
         other.rules = replace(self.rules, match=mode)
         return other._match(outcomes.block, outcomes.gold, outcomes.predicted)
 
     def candidates(self, block: Block, gold: Side, predicted: Side) -> tuple["Lane", "Lane"]:
-        """The spans moved so that a gold span and a prediction can meet only if compatible."""
-        ours, theirs = np.arange(len(gold.spans)), np.arange(len(predicted.spans))
+        """Return gold and predicted lanes, in which only compatible spans can overlap."""
+        gold_at, predicted_at = np.arange(len(gold.spans)), np.arange(len(predicted.spans))
         if self.rules.ignore_labels:
-            theirs = np.flatnonzero(predicted.counted)
-            return Lane(ours, gold.placed), Lane(theirs, predicted.placed.take(theirs))
+            counted = np.flatnonzero(predicted.counted)
+            return Lane(gold_at, gold.placed), Lane(counted, predicted.placed.take(counted))
         label = predicted.spans.label
-        copies = self._target_counts[label]
+        copies = self._target_counts[label]  # one for each gold label that it may match
         targets = self._targets[ranges(starts_of(self._target_counts)[label], copies)]
         return (
-            _by_label(ours, gold.placed, gold.spans.label, block),
-            _by_label(np.repeat(theirs, copies), predicted.placed, targets, block),
+            _lane_by_label(gold_at, gold.placed, gold.spans.label, block),
+            _lane_by_label(np.repeat(predicted_at, copies), predicted.placed, targets, block),
         )
 
     def _is_scored(self, predicted: str) -> bool:
@@ -112,62 +111,62 @@ class Scorer:
 
     def _side(self, block: Block, spans: Spans, rows: Ints, scored: Flags) -> Side:
         given = len(spans)
-        spans, placed = _distinct(spans, Ranges(*block.place(spans)), block.extent)
+        spans, placed = _deduplicate(spans, Ranges(*block.place(spans)), block.extent)
         counted = scored[spans.label]
         if self.rules.ignore_labels:
             # Without their labels, spans with the same offsets are identical.
             kept = np.flatnonzero(counted)
-            same = _repeats(placed.start[kept], placed.end[kept]) & (placed.sizes[kept[1:]] > 0)
+            same = _is_repeat(placed.start[kept], placed.end[kept]) & (placed.sizes[kept[1:]] > 0)
             counted[kept[1:][same]] = False
         return Side(spans, placed, rows[spans.label], counted, given - len(spans))
 
     def _match(self, block: Block, gold: Side, predicted: Side) -> Matches:
-        ours, theirs = self.candidates(block, gold, predicted)
-        found = match(ours.ranges, theirs.ranges, self.rules.match, self.rules.iou)
+        gold_lane, predicted_lane = self.candidates(block, gold, predicted)
+        found = match(gold_lane.ranges, predicted_lane.ranges, self.rules.match, self.rules.iou)
         pieces, exact = np.empty_like(found.pieces), np.empty_like(found.exact)
-        pieces[ours.span], exact[ours.span] = found.pieces, found.exact
+        pieces[gold_lane.span], exact[gold_lane.span] = found.pieces, found.exact
         correct = np.zeros(len(predicted.spans), bool)
-        correct[theirs.span[found.correct]] = True
+        correct[predicted_lane.span[found.correct]] = True
         if self.rules.ignore_labels:
-            correct = correct[theirs.span[np.cumsum(predicted.counted) - 1]]
+            correct = correct[predicted_lane.span[np.cumsum(predicted.counted) - 1]]
         return Matches(pieces, exact, correct)
 
 
 @dataclass(frozen=True)
 class Lane:
-    """Ranges in order of start, then end, and the span that each stands for."""
+    """Spans shifted so that each gold label has its own copy of the line, in sorted order."""
 
     span: Ints
     ranges: Ranges
 
 
-def _by_label(span: Ints, placed: Ranges, label: Ints, block: Block) -> Lane:
+def _lane_by_label(span: Ints, placed: Ranges, label: Ints, block: Block) -> Lane:
     order = order_by(label)
     return Lane(span[order], placed.take(span[order]).shifted(label[order] * block.extent))
 
 
-def _distinct(spans: Spans, placed: Ranges, extent: int) -> tuple[Spans, Ranges]:
-    """In order of position, and of identical spans the one with the highest score, or none."""
+def _deduplicate(spans: Spans, placed: Ranges, extent: int) -> tuple[Spans, Ranges]:
+    """Sort by position and drop duplicates, keeping an unscored or the top-scored copy."""
     position = placed.start * extent + placed.end
     if (position[1:] > position[:-1]).all():
         return spans, placed
     order = np.lexsort((-np.nan_to_num(spans.score, nan=np.inf), spans.label, position))
-    # Empty spans are values that the text does not hold, and each is a different one.
-    same = _repeats(position[order], spans.label[order]) & (placed.sizes[order[1:]] > 0)
+    # Empty spans stand for different values that are not in the text, so all are kept.
+    same = _is_repeat(position[order], spans.label[order]) & (placed.sizes[order[1:]] > 0)
     order = np.delete(order, np.flatnonzero(same) + 1)
     return spans[order], placed.take(order)
 
 
 def _entities(block: Block, entities: Ints, given: Spans) -> Ints:
-    """The entity of each distinct span, in the order of `_distinct`."""
+    """Return the entity of each gold span that `_deduplicate` keeps, in the same order."""
     start, end = block.place(given)
     order = np.lexsort((given.label, end, start))
-    same = _repeats((start * block.extent + end)[order], given.label[order])
+    same = _is_repeat((start * block.extent + end)[order], given.label[order])
     return entities[np.delete(order, np.flatnonzero(same) + 1)]
 
 
-def _repeats(one: Ints, other: Ints) -> Flags:
-    """For each place but the first, whether both columns are as they were just before it."""
+def _is_repeat(one: Ints, other: Ints) -> Flags:
+    """For each element after the first, say whether both columns equal the previous one."""
     same: Flags = (one[1:] == one[:-1]) & (other[1:] == other[:-1])
     return same
 

@@ -1,4 +1,4 @@
-"""Many half-open ranges on one line of whole numbers."""
+"""Array operations on half-open integer ranges: union, coverage, overlap and equality."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,9 +8,9 @@ import numpy as np
 from leakbound.core.arrays import Flags, Ints, ranges, starts_of
 from leakbound.core.errors import Fault, InputError
 
-# Spans piled on the same characters make pairs by the square of their number.
+# The number of overlapping pairs is quadratic when spans pile up on the same characters.
 _MOST_PAIRS = 20_000_000
-_PAIRS_A_SPAN = 20
+_PAIRS_PER_SPAN = 20
 _PAIRS_AT_ONCE = 1_000_000
 
 
@@ -25,28 +25,28 @@ class Ranges(NamedTuple):
         return Ranges(self.start + by, self.end + by)
 
     def through(self, rank: Callable[[Ints], Ints]) -> "Ranges":
-        """The same ranges where only some characters are counted."""
+        """Map both ends through `rank`, to measure the ranges in only some characters."""
         return Ranges(rank(self.start), rank(self.end))
 
     @property
     def sizes(self) -> Ints:
         return self.end - self.start
 
-    def fresh(self) -> "Ranges":
-        """Of each range, the part that no earlier one has. They must be in order of start."""
+    def without_overlaps(self) -> "Ranges":
+        """Cut from each range what earlier ranges cover. They must be sorted by start."""
         start = self.start.copy()
         start[1:] = np.maximum(start[1:], np.maximum.accumulate(self.end)[:-1])
         return Ranges(start, np.maximum(start, self.end))
 
     def merged(self) -> "Ranges":
-        """The union; ranges that touch become one. They must be in order of start."""
+        """Return the union, joining ranges that touch. They must be sorted by start."""
         reach = np.maximum.accumulate(self.end)
         opens = np.ones(len(reach), bool)
         opens[1:] = self.start[1:] > reach[:-1]
         return Ranges(self.start[opens], reach[np.roll(opens, -1)])
 
     def covered_before(self, positions: Ints) -> Ints:
-        """How much of these disjoint, ordered ranges lies before each position."""
+        """Count the covered positions before each one. Ranges must be disjoint and sorted."""
         if not len(self.start):
             return np.zeros_like(positions)
         sizes = self.sizes
@@ -55,26 +55,26 @@ class Ranges(NamedTuple):
         return covered
 
     def covered_within(self, others: "Ranges") -> Ints:
-        """How much of these disjoint, ordered ranges lies in each of the others."""
+        """Count the covered positions in each of `others`. `self` is disjoint and sorted."""
         return others.through(self.covered_before).sizes
 
 
 def overlap_counts(these: Ranges, others: Ranges) -> Ints:
-    """For each of these, how many of the others, in order of start, share a position with it."""
+    """Count the `others` that overlap each of `these`. `others` must be sorted by start."""
     begun = np.searchsorted(others.start, these.end, "left")
     counts: Ints = begun - np.searchsorted(np.sort(others.end, kind="stable"), these.start, "right")
     return counts
 
 
 def has_equal(these: Ranges, others: Ranges) -> Flags:
-    """Which of these are among the others, which are in order of start, then end."""
+    """Flag each of `these` that is also in `others`, which are sorted by start, then end."""
     if not len(others.start):
         return np.zeros(len(these.start), bool)
     return equal_places(these, others)[1]
 
 
 def equal_places(these: Ranges, others: Ranges) -> tuple[Ints, Flags]:
-    """Where each would be among the others, of which there are some, and whether it is there."""
+    """Search the sorted, non-empty `others` for each range, giving (index, is_found)."""
 
     def key(some: Ranges) -> Ints:
         # The rank of the start stands in for it, so that start and size fit in 64 bits.
@@ -87,21 +87,21 @@ def equal_places(these: Ranges, others: Ranges) -> tuple[Ints, Flags]:
 
 
 def overlapping_pairs(these: Ranges, others: Ranges) -> Iterator[tuple[Ints, Ints]]:
-    """Every overlapping pair once, as batches of indexes. Both are in order of start."""
+    """Yield every overlapping pair once, in batches of indexes. Sort both by start first."""
     pairs = int(overlap_counts(these, others).sum())
-    most = _MOST_PAIRS + _PAIRS_A_SPAN * (len(these.start) + len(others.start))
+    most = _MOST_PAIRS + _PAIRS_PER_SPAN * (len(these.start) + len(others.start))
     if pairs > most:
         cause = f"spans lie on one another in {pairs:,} pairs, past the limit of {most:,}"
         remedy = "Remove the piled-up spans; --match overlap and exact have no such limit."
         raise InputError(Fault(cause, remedy))
     yield from _starting_within(these, others.start, these.start)
-    for theirs, ours in _starting_within(others, these.start, others.start + 1):
-        yield ours, theirs
+    for others_at, these_at in _starting_within(others, these.start, others.start + 1):
+        yield these_at, others_at
 
 
 def _starting_within(outer: Ranges, starts: Ints, lowest: Ints) -> Iterator[tuple[Ints, Ints]]:
     first = np.searchsorted(starts, lowest)
     sizes = np.maximum(np.searchsorted(starts, outer.end) - first, 0)  # an empty range has none
     cuts = np.flatnonzero(np.diff(starts_of(sizes) // _PAIRS_AT_ONCE)) + 1
-    for some in np.split(np.arange(len(sizes)), cuts):
-        yield np.repeat(some, sizes[some]), ranges(first[some], sizes[some])
+    for batch in np.split(np.arange(len(sizes)), cuts):
+        yield np.repeat(batch, sizes[batch]), ranges(first[batch], sizes[batch])

@@ -1,4 +1,4 @@
-"""Named character ranges in a document's meta. A span is in the section where it starts."""
+"""Read the named sections in documents' metadata, and find the one in which a span starts."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class _Section(NamedTuple):
 
 
 def has_sections(gold: Corpus) -> bool:
-    """False where `section` is a plain meta field, which keeps whole documents."""
+    """Whether `--by section` means ranges of text rather than a meta field of that name."""
     return "sections" in gold.meta.fields or "section" not in gold.meta.fields
 
 
@@ -43,12 +43,12 @@ class Sections:
         self.names: list[str | None] = [*sorted(found), None]
 
     def at(self, block: Block, positions: Ints) -> Ints:
-        """The shortest section around each position on the block's line."""
-        places = {name: place for place, name in enumerate(self.names)}
-        line = np.full(block.extent, places[None], np.int32)
+        """Return the index in `names` of the shortest section around each line position."""
+        indexes = {name: index for index, name in enumerate(self.names)}
+        line = np.full(block.extent, indexes[None], np.int32)
         for origin, sections in zip(block.origins, self._by_document[block.documents], strict=True):
             for start, end, name in sorted(sections, key=lambda one: (one.start - one.end, one)):
-                line[origin + start : origin + end] = places[name]
+                line[origin + start : origin + end] = indexes[name]
         return line[positions]
 
 

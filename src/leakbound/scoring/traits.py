@@ -1,4 +1,4 @@
-"""What kind of span each is: its script, shape, length or section."""
+"""The properties of a span that `--by` can slice on: script, shape, length and section."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -23,13 +23,13 @@ _SCRIPTS = (  # noqa: SIM905
     "Tibetan Tifinagh Yi other"
 ).split()
 _SCRIPT = regex.compile("|".join(rf"(\p{{Script={name}}})" for name in _SCRIPTS[1:-1]) + "|(.)")
-# Letters such as the long-vowel mark belong to no script, and so take no side.
-_SHARED = regex.compile(r"\p{Script=Common}")
+# Some letters, such as the Japanese long-vowel mark, belong to no script and are not counted.
+_NO_SCRIPT = regex.compile(r"\p{Script=Common}")
 _SPAN_LENGTHS = (1, 4, 8, 16, 32, 64)
 
 
 class Page:
-    """A block with its text, for the traits that need to look at characters."""
+    """A block together with its texts, for code that must look at the characters."""
 
     def __init__(self, block: Block, texts: Sequence[str]) -> None:
         self.block, self.texts = block, texts
@@ -45,11 +45,11 @@ class Page:
 
     @cached_property
     def scripts(self) -> dict[int, Bits]:
-        """Where the letters of each script are, in the order of `_SCRIPTS`."""
+        """The positions of each script's letters, by the script's index in `_SCRIPTS`."""
         letters = self.points[kinds_of(self.points) & LETTER > 0]
         table = np.zeros(sys.maxunicode + 1, np.uint8)
         for point in np.flatnonzero(np.bincount(letters)).tolist():
-            if not _SHARED.match(chr(point)) and (found := _SCRIPT.match(chr(point))):
+            if not _NO_SCRIPT.match(chr(point)) and (found := _SCRIPT.match(chr(point))):
                 table[point] = found.lastindex or 0
         script = table[self.points]
         return {code: Bits(script == code) for code in np.unique(table[table > 0]).tolist()}
@@ -57,11 +57,12 @@ class Page:
 
 class Trait(NamedTuple):
     values: Sequence[str | None]
-    of: Callable[[Page, Ranges], Ints]  # each span's place among the values
+    of: Callable[[Page, Ranges], Ints]  # returns each span's index in `values`
     needs_text: bool = False
 
 
 def script(gold: Corpus) -> Trait:
+    """Classify each span by the script that most of its letters are in."""
     pages = map(Page, gold.blocks, gold.texts_by_block())
     present = [*sorted({code for page in pages for code in page.scripts}), 0]
 
@@ -85,9 +86,10 @@ def shape(gold: Corpus) -> Trait:
 
 
 def span_length(gold: Corpus) -> Trait:
-    return Trait(
-        band_names(_SPAN_LENGTHS), lambda _, spans: bands(np.maximum(spans.sizes, 1), _SPAN_LENGTHS)
-    )
+    def of(page: Page, spans: Ranges) -> Ints:
+        return bands(np.maximum(spans.sizes, 1), _SPAN_LENGTHS)
+
+    return Trait(band_names(_SPAN_LENGTHS), of)
 
 
 def section(gold: Corpus) -> Trait:
@@ -96,6 +98,7 @@ def section(gold: Corpus) -> Trait:
 
 
 def bands(values: Ints, lowest: Sequence[int]) -> Ints:
+    """Return the index of each value's band, given the lowest value of each band."""
     return np.searchsorted(lowest, values, "right") - 1
 
 

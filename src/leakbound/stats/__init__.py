@@ -1,1 +1,1 @@
-"""Counts in, intervals and verdicts out."""
+"""Confidence intervals, verdicts and sample sizes, computed from counts."""

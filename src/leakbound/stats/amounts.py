@@ -1,4 +1,4 @@
-"""Intervals for what is not a share: a mean cost, and rates carried to another prevalence."""
+"""Confidence intervals for a mean cost, and for counts projected to another prevalence."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ from leakbound.stats.sums import Sums
 
 
 def mean_bounds(sums: Sums, worst: float, confidence: float) -> Bounds:
-    """Of an amount k for each of m documents, where amounts are skewed and never negative.
+    """Bound the mean amount per document (k over m), for skewed, non-negative amounts.
 
-    A gamma distribution has the total's mean and its variance between units. As with `guarded`,
-    each end allows for one more unit: one that costs `worst`, or one that costs nothing.
+    A gamma distribution is fitted to the total's mean and its variance between units. As in the
+    guarded interval, each end allows for one more unit: one that costs `worst`, or nothing.
     """
     tail, mean, typical = (1 - confidence) / 2, sums.share, sums.mm / sums.m
     scatter = sums.scatter(mean)
@@ -28,21 +28,23 @@ def _gamma_quantile(mean: Floats, variance: Floats, level: float) -> Floats:
         return np.where(mean > 0, gammaincinv(mean**2 / variance, level) * variance / mean, 0.0)
 
 
-class Carried(NamedTuple):
+class Projected(NamedTuple):
     true_positives: Bounds
     false_positives: Bounds
     misses: Bounds
     precision: Bounds
 
 
-def carry(recall: Bounds, false_alarm_rate: Bounds, prevalence: float, population: int) -> Carried:
-    """Precision's bounds put both rates at their worst, then both at their best."""
+def carry(
+    recall: Bounds, false_alarm_rate: Bounds, prevalence: float, population: int
+) -> Projected:
+    """Project two rates onto a population. Precision takes both at their worst, then best."""
     positives = prevalence * population
     true, false = times(recall, positives), times(false_alarm_rate, population - positives)
     with np.errstate(invalid="ignore", divide="ignore"):
         pairs = (true.value, false.value), (true.low, false.high), (true.high, false.low)
         precision = Bounds(*(right / (right + wrong) for right, wrong in pairs))
-    return Carried(true, false, times(complement(recall), positives), precision)
+    return Projected(true, false, times(complement(recall), positives), precision)
 
 
 def complement(share: Bounds) -> Bounds:

@@ -1,4 +1,4 @@
-"""The interval for the difference between two detectors on the same sampling units."""
+"""Confidence intervals and p-values for the paired difference between two detectors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,20 +7,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from leakbound.core.arrays import Flags, Floats, Ints
-from leakbound.stats.intervals import RESAMPLES, Bounds, bounds, totals_of
+from leakbound.stats.intervals import RESAMPLES, Bounds, batch_sizes, bounds, totals_of
 from leakbound.stats.sums import Sums
 from leakbound.stats.verdicts import POWER, documents_needed
 
 _SMALLEST_P = 1e-12
-_HALVINGS = 20
-_DRAWS_AT_ONCE = 2_000_000
-# Beyond this share of the draws there are too few to count, so the tail is extended by a curve.
+_BISECTION_STEPS = 20
+# Below this quantile there are too few draws to count, so the tail is extrapolated.
 _COUNTED_TAIL = 0.025
 
 
 @dataclass(frozen=True)
 class Changes:
-    """For a share whose total depends on the gold alone: the hits that only one detector has."""
+    """The hits gained and lost between two detectors, on a share whose total is fixed."""
 
     gained: Sums
     lost: Sums
@@ -40,37 +39,37 @@ class Changes:
         gained, lost = (bounds(sums, "guarded", confidence) for sums in (self.gained, self.lost))
         rho = self._correlation()
 
-        def reach(a: Floats, b: Floats) -> Floats:
+        def half_width(a: Floats, b: Floats) -> Floats:
             return np.sqrt(a * a + b * b - 2 * rho * a * b)
 
         value = gained.value - lost.value
-        low = value - reach(gained.value - gained.low, lost.high - lost.value)
-        high = value + reach(gained.high - gained.value, lost.value - lost.low)
+        low = value - half_width(gained.value - gained.low, lost.high - lost.value)
+        high = value + half_width(gained.high - gained.value, lost.value - lost.low)
         return Bounds(value, np.maximum(low, -1), np.minimum(high, 1))
 
     def likely_bounds(self, confidence: float) -> Bounds:
-        """What a fresh sample with these expected sums reaches, with the usual power."""
+        """Return the bounds that a new sample like this one reaches with chance `POWER`."""
         value, low, high = self.bounds(confidence)
         scatter = sum(one.scatter(one.share) for one in (self.gained, self.lost))
         spread = np.sqrt(np.maximum(scatter - 2 * self._covariance(), 0))
-        luck = ndtri(POWER) * spread / self.gained.m
-        return Bounds(value, low - luck, high + luck)
+        margin = ndtri(POWER) * spread / self.gained.m
+        return Bounds(value, low - margin, high + margin)
 
     def documents_needed(self, documents: int, target: float, confidence: float) -> int | None:
-        """Of one cell: how many in all are likely to settle a target for the difference."""
+        """Estimate the total documents that settle a target for one cell's difference."""
         return documents_needed(
             lambda factor: self.times(factor).likely_bounds(confidence), documents, target
         )
 
     def p_values(self, alpha: float) -> Floats:
-        """The smallest alpha at which each interval leaves out 0; 1 where that is above `alpha`."""
+        """Return the smallest alpha at which each interval excludes 0, or 1 if over `alpha`."""
         p = np.ones(len(self.product))
-        cells = np.flatnonzero(_leaves_out_zero(self.bounds(1 - alpha)))
+        cells = np.flatnonzero(_excludes_zero(self.bounds(1 - alpha)))
         some = self[cells]
         low, high = (np.full(len(cells), np.log(end)) for end in (_SMALLEST_P, alpha))
-        for _ in range(_HALVINGS if len(cells) else 0):
+        for _ in range(_BISECTION_STEPS if len(cells) else 0):
             middle = (low + high) / 2
-            out = _leaves_out_zero(some.bounds(1 - np.exp(middle)))
+            out = _excludes_zero(some.bounds(1 - np.exp(middle)))
             low, high = np.where(out, low, middle), np.where(out, middle, high)
         p[cells] = np.exp(high)
         return p
@@ -80,7 +79,7 @@ class Changes:
         return self.product - g.share * lost.km - lost.share * g.km + g.share * lost.share * g.mm
 
     def _correlation(self) -> Floats:
-        """Capped above at 0, and 0 where either side does not vary."""
+        """Return the correlation of gains and losses, at most 0; 0 if either is constant."""
         one, other = (sums.scatter(sums.share) for sums in (self.gained, self.lost))
         varies = (one > 1e-9 * self.gained.kk) & (other > 1e-9 * self.lost.kk)
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -88,7 +87,7 @@ class Changes:
 
 
 class PairedBootstrap:
-    """Resampled totals for metrics whose totals differ between the two detectors.
+    """A paired bootstrap, for metrics whose totals differ between the two detectors.
 
     Units get seeded exponential weights (the Bayesian bootstrap), the same for both. Each bound
     is taken as if one more typical unit had gone wholly against it, so that identical outputs
@@ -96,33 +95,30 @@ class PairedBootstrap:
     """
 
     def __init__(self, hits: Floats, totals: Floats, seed: int) -> None:
-        """Both have a row a unit, and a column a share: the baseline's, then the candidate's."""
-        kinds, counts = _distinct(np.hstack([hits, totals]))
+        """Take a row for each unit, and a column for each share: baseline, then candidate."""
+        rows, counts = _distinct_rows(np.hstack([hits, totals]))
         rng = np.random.default_rng(seed)
         extra = rng.exponential(size=(RESAMPLES, 1))
-        step = max(1, _DRAWS_AT_ONCE // len(kinds))
-        sizes = (min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step))
-        sums = np.vstack(
-            [totals_of(rng.standard_gamma(counts, (n, len(counts))), kinds) for n in sizes]
-        )
+        draws = (rng.standard_gamma(counts, (n, len(counts))) for n in batch_sizes(len(rows)))
+        sums = np.vstack([totals_of(draw, rows) for draw in draws])
         typical = np.maximum((totals**2).sum(axis=0) / np.maximum(totals.sum(axis=0), 1e-300), 1)
         drawn, whole = np.hsplit(sums, 2)
-        self._failed = np.hsplit(drawn / (whole + extra * typical), 2)
-        self._flawless = np.hsplit((drawn + extra * typical) / (whole + extra * typical), 2)
+        self._with_miss = np.hsplit(drawn / (whole + extra * typical), 2)
+        self._with_hit = np.hsplit((drawn + extra * typical) / (whole + extra * typical), 2)
 
     def interval(
         self, metric: Callable[[Floats], Floats], confidence: float
     ) -> tuple[float, float, float]:
-        """Low, high and p-value of the difference in `metric`, a function of a side's shares."""
-        worst = _Tail(metric(self._failed[1]) - metric(self._flawless[0]))
-        best = _Tail(metric(self._failed[0]) - metric(self._flawless[1]))
+        """Return (low, high, p-value) for the difference in `metric`, a function of shares."""
+        worst = _Tail(metric(self._with_miss[1]) - metric(self._with_hit[0]))
+        best = _Tail(metric(self._with_miss[0]) - metric(self._with_hit[1]))
         tail = (1 - confidence) / 2
         p = min(1.0, 2 * min(worst.share_below_zero(), best.share_below_zero()))
         return max(worst.quantile(tail), -1), min(-best.quantile(tail), 1), p
 
 
 class _Tail:
-    """The lower tail of some draws. An exponential extends it, which errs on the wide side."""
+    """The lower tail of some draws, extrapolated by an exponential, which errs wide."""
 
     def __init__(self, draws: Floats) -> None:
         self._draws = draws
@@ -141,19 +137,19 @@ class _Tail:
 
 
 def holm(p: Floats, weights: Floats, alpha: float) -> Ints:
-    """Which hypotheses Holm's step-down procedure rejects, each having its weight's share."""
+    """Return the indexes of the hypotheses that the weighted Holm procedure rejects."""
     order = np.argsort(p / weights, kind="stable")
     remaining = np.cumsum(weights[order][::-1])[::-1]
     rejected = np.logical_and.accumulate(p[order] <= alpha * weights[order] / remaining)
     return order[rejected]
 
 
-def _leaves_out_zero(found: Bounds) -> Flags:
+def _excludes_zero(found: Bounds) -> Flags:
     return np.asarray((found.low > 0) | (found.high < 0))
 
 
-def _distinct(rows: Floats) -> tuple[Floats, Floats]:
-    """The distinct rows and how often each occurs, whatever their order."""
+def _distinct_rows(rows: Floats) -> tuple[Floats, Floats]:
+    """Return the distinct rows and their counts, in an order that ignores the input's."""
     key = np.zeros(len(rows))
     rng = np.random.default_rng(0)
     for column in rows.T:

@@ -1,4 +1,4 @@
-"""Intervals for a share of hits among totals. A zero total gives NaN."""
+"""Confidence intervals for a proportion, and for F-scores. A total of zero gives NaN."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -20,8 +20,8 @@ class Bounds(NamedTuple):
 
 
 def bounds(sums: Sums, interval: str = "guarded", confidence: float | Floats = 0.95) -> Bounds:
-    """For `bootstrap`, which needs more than sums, see `bootstrap_bounds`."""
-    lower, tail = _LOWER[interval], np.asarray((1 - confidence) / 2)
+    """Return the share with its interval. The bootstrap needs `bootstrap_bounds` instead."""
+    lower, tail = _LOWER_BOUNDS[interval], np.asarray((1 - confidence) / 2)
     with np.errstate(invalid="ignore", divide="ignore"):
         low = np.where(sums.k > 0, lower(sums, tail), 0.0)
         high = 1 - np.where(sums.k < sums.m, lower(sums.misses(), tail), 0.0)
@@ -30,7 +30,7 @@ def bounds(sums: Sums, interval: str = "guarded", confidence: float | Floats = 0
 
 
 def _guarded(sums: Sums, tail: Floats) -> Floats:
-    # Korn and Graubard's effective size, as if one more typical unit had failed whole.
+    # Use Korn and Graubard's effective sample size, as if one more typical unit were all misses.
     typical = sums.mm / sums.m
     total = sums.m + typical
     share = sums.k / total
@@ -42,8 +42,8 @@ def _guarded(sums: Sums, tail: Floats) -> Floats:
 
 def _wilson(sums: Sums, tail: Floats) -> Floats:
     z = -ndtri(tail)
-    reach = z * np.sqrt(sums.k * (sums.m - sums.k) / sums.m + z * z / 4)
-    low: Floats = (sums.k + z * z / 2 - reach) / (sums.m + z * z)
+    half_width = z * np.sqrt(sums.k * (sums.m - sums.k) / sums.m + z * z / 4)
+    low: Floats = (sums.k + z * z / 2 - half_width) / (sums.m + z * z)
     return low
 
 
@@ -52,32 +52,37 @@ def _clopper_pearson(sums: Sums, tail: Floats) -> Floats:
     return low
 
 
-_LOWER: dict[str, Callable[[Sums, Floats], Floats]] = {
+_LOWER_BOUNDS: dict[str, Callable[[Sums, Floats], Floats]] = {
     "guarded": _guarded,
     "wilson": _wilson,
     "clopper-pearson": _clopper_pearson,
 }
-INTERVALS = (*_LOWER, "bootstrap")
+INTERVALS = (*_LOWER_BOUNDS, "bootstrap")
 
 
 def resampled_totals(units: Floats, seed: int, resamples: int = RESAMPLES) -> Floats:
-    """The column sums of seeded resamples of the rows. The rows' order does not matter."""
-    kinds, counts = np.unique(units, axis=0, return_counts=True)
+    """Bootstrap the rows and return each resample's column sums. Row order has no effect."""
+    distinct, counts = np.unique(units, axis=0, return_counts=True)
     rng = np.random.default_rng(seed)
-    step = max(1, _DRAWS_AT_ONCE // len(kinds))
-    sizes = [min(step, resamples - done) for done in range(0, resamples, step)]
+    sizes = batch_sizes(len(distinct), resamples)
     draws = (rng.multinomial(len(units), counts / len(units), size) for size in sizes)
-    return np.concatenate([totals_of(draw, kinds) for draw in draws])
+    return np.concatenate([totals_of(draw, distinct) for draw in draws])
+
+
+def batch_sizes(rows: int, resamples: int = RESAMPLES) -> list[int]:
+    """Split the resamples into batches whose weights, one for each row, fit in memory."""
+    step = max(1, _DRAWS_AT_ONCE // rows)
+    return [min(step, resamples - done) for done in range(0, resamples, step)]
 
 
 def totals_of(weights: Floats | Ints, units: Floats) -> Floats:
-    """`weights @ units`, without the threads that BLAS would keep spinning for so small a job."""
+    """Compute `weights @ units` without BLAS, whose threads waste CPU on so small a job."""
     totals: Floats = np.einsum("dk,ck->dc", weights.astype(float, copy=False), units.T.copy())
     return totals
 
 
 def bootstrap_bounds(k: Floats, m: Floats, confidence: float, seed: int) -> tuple[float, float]:
-    """The percentile bootstrap of units."""
+    """Return the percentile bootstrap interval, from each unit's hits k and total m."""
     if not m.any():
         return np.nan, np.nan
     hits, totals = resampled_totals(np.stack([k, m], axis=1), seed).T
@@ -87,7 +92,7 @@ def bootstrap_bounds(k: Floats, m: Floats, confidence: float, seed: int) -> tupl
 
 
 def f_score(precision: Floats, recall: Floats, beta: float = 1.0) -> Floats:
-    """0 when nothing of the gold was found, even if there was no prediction to be precise."""
+    """Return F-beta. It is 0 when recall is 0, even if precision is undefined."""
     with np.errstate(invalid="ignore", divide="ignore"):
         score = (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
     return np.where(recall == 0, 0.0, score)

@@ -1,4 +1,4 @@
-"""Bounds that stay valid however often they are looked at, and whenever the looking stops."""
+"""Confidence sequences: intervals that stay valid under repeated looks and early stopping."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,7 +10,7 @@ _MIXING_UNITS = 25
 
 
 def anytime_confidence(units: Floats, confidence: float) -> Floats:
-    """The level for each look, such that all looks together hold at `confidence`.
+    """Return the level to use at each look, so that all looks jointly hold at `confidence`.
 
     It is the normal-mixture boundary of Robbins (1970) as a level, so that the guarded interval
     keeps its allowance for skew. It depends on the number of units alone: neither their order

@@ -1,4 +1,4 @@
-"""A share's five sums at every threshold, and the highest threshold that its bound certifies."""
+"""A share as a step function of the threshold, and the highest threshold that passes a test."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ class Steps:
 
     @classmethod
     def of(cls, unit: Ints, score: Floats, hits: Floats, totals: Floats, *, fixed: bool) -> "Steps":
-        """Each event adds to its unit's hits while the threshold is at most its score.
+        """Build steps from events that count while the threshold is at most their score.
 
-        `totals` has every unit's if they are `fixed`, and otherwise what each event adds.
+        If `fixed`, `totals` holds each unit's total. Otherwise it holds what each event adds.
         """
         scores, level = np.unique(score, return_inverse=True)
         order = np.argsort(unit.astype(np.int64) * len(scores) - level)
@@ -29,29 +29,30 @@ class Steps:
         first = np.repeat(firsts, np.diff(firsts, append=len(unit)))
 
         def earlier(amounts: Floats) -> Floats:
-            """What the events of the same unit with higher scores have added."""
+            """For each event, sum the amounts of the same unit's higher-scoring events."""
             before: Floats = np.cumsum(amounts) - amounts
             before -= before[first]
             return before
 
-        def standing(change: Floats) -> Floats:
+        def cumulative(change: Floats) -> Floats:
             return np.cumsum(add_up(level, change, len(scores) + 1)[::-1])[::-1]
 
-        had = earlier(hits)
-        k, kk = standing(hits), standing(hits * (2 * had + hits))
+        earlier_hits = earlier(hits)
+        k, kk = cumulative(hits), cumulative(hits * (2 * earlier_hits + hits))
         if fixed:
             m, mm = (np.broadcast_to((totals**power).sum(), k.shape) for power in (1, 2))
-            return cls(scores, Sums(k, m, kk, standing(hits * totals[unit]), mm))
+            return cls(scores, Sums(k, m, kk, cumulative(hits * totals[unit]), mm))
         totals = totals[order]
-        seen = earlier(totals)
-        km, mm = had * totals + hits * (seen + totals), totals * (2 * seen + totals)
-        return cls(scores, Sums(k, standing(totals), kk, standing(km), standing(mm)))
+        earlier_totals = earlier(totals)
+        km = earlier_hits * totals + hits * (earlier_totals + totals)
+        mm = totals * (2 * earlier_totals + totals)
+        return cls(scores, Sums(k, cumulative(totals), kk, cumulative(km), cumulative(mm)))
 
     def at(self, thresholds: Floats | float) -> Sums:
         return self.sums[np.asarray(np.searchsorted(self.scores, thresholds))]
 
     def between(self, lowest: float, highest: float) -> Floats:
-        """Both ends, and every score between them at which the sums change."""
+        """Return both ends, and every score between them at which the sums change."""
         inside = self.scores[(self.scores > lowest) & (self.scores < highest)]
         return np.unique(np.concatenate([[lowest], inside, [highest]]))
 

@@ -1,4 +1,4 @@
-"""The five sums over sampling units that a share's interval needs. They add across chunks."""
+"""The five sums over sampling units from which a share's confidence interval is computed."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from leakbound.core.arrays import Floats, Ints, add_up
 
 @dataclass(frozen=True)
 class Sums:
-    """Of hits k and totals m. Each field has one number a cell."""
+    """The sums of k, m, k*k, k*m and m*m for hits k and totals m, with one number per cell."""
 
     k: Floats
     m: Floats
@@ -19,7 +19,7 @@ class Sums:
 
     @classmethod
     def of(cls, k: Floats, m: Floats) -> "Sums":
-        """From arrays whose last axis runs over the units."""
+        """Sum hits and totals over their last axis, which runs over the units."""
         return cls(*(np.asarray(term.sum(axis=-1), np.float64) for term in _terms(k, m)))
 
     @classmethod
@@ -28,7 +28,7 @@ class Sums:
 
     @classmethod
     def expected(cls, share: float, m: Floats, mm: Floats, correlation: float) -> "Sums":
-        """Of units with these totals and squared totals, whose trials are so correlated."""
+        """Return the expected sums, given the share and the correlation within a unit."""
         scatter = share * (1 - share) * (m + correlation * (mm - m))
         return cls(share * m, m, scatter + share**2 * mm, share * mm, mm)
 
@@ -39,35 +39,32 @@ class Sums:
         return Sums(*(np.asarray(field[cells]) for field in self._fields))
 
     def times(self, factor: float | Floats) -> "Sums":
-        """As if there were `factor` times as many units, just like these."""
+        """Return the sums for `factor` times as many units like these."""
         return Sums(*(field * factor for field in self._fields))
 
     def at_effective_size(self, twice_weighted: Floats) -> "Sums":
-        """Weighted sums, rescaled so that `m` is Kish's effective total.
+        """Rescale weighted sums so that `m` is Kish's effective total.
 
-        Given the total with each weight squared. The share is as it was, and an interval then
-        depends on no weight's scale; with equal weights these are the plain sums.
+        `twice_weighted` is the total with each weight squared. The share is unchanged, and its
+        interval does not depend on the weights' scale. Equal weights give the unweighted sums.
         """
-        scale = np.divide(
-            self.m, twice_weighted, out=np.ones_like(self.m), where=twice_weighted > 0
-        )
         k, m, kk, km, mm = self._fields
+        scale = np.divide(m, twice_weighted, out=np.ones_like(m), where=twice_weighted > 0)
         return Sums(k * scale, m * scale, kk * scale**2, km * scale**2, mm * scale**2)
 
     def misses(self) -> "Sums":
-        """The same sums with m - k for k."""
-        return Sums(
-            self.m - self.k, self.m, self.mm - 2 * self.km + self.kk, self.mm - self.km, self.mm
-        )
+        """Return the sums for the misses, m - k, in place of the hits."""
+        k, m, kk, km, mm = self._fields
+        return Sums(m - k, m, mm - 2 * km + kk, mm - km, mm)
 
     @property
     def share(self) -> Floats:
-        """NaN where the total is zero."""
+        """The hits divided by the total, or NaN where the total is zero."""
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.k / self.m
 
     def scatter(self, about: Floats) -> Floats:
-        """The sum of (k - about * m) squared."""
+        """Return the sum over units of the squared residual, k - about * m."""
         return np.maximum(self.kk - 2 * about * self.km + about**2 * self.mm, 0)
 
     @property

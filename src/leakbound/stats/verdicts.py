@@ -1,4 +1,4 @@
-"""Whether an interval meets a target, and how many documents are likely to settle it."""
+"""Turn an interval and a target into a verdict, and estimate the sample size to reach one."""
 
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeAlias
@@ -18,7 +18,7 @@ _MOST_DOCUMENTS = 10**8
 
 
 def judge(low: float | None, high: float | None, target: float, *, at_least: bool) -> Verdict:
-    """What was not measured is insufficient."""
+    """Compare an interval with a target. A missing interval is insufficient evidence."""
     if low is None or high is None:
         return "insufficient"
     if low >= target if at_least else high <= target:
@@ -29,7 +29,7 @@ def judge(low: float | None, high: float | None, target: float, *, at_least: boo
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    """A failure outranks a lack of evidence, and nothing at all is no pass."""
+    """Return the worst verdict: fail, then insufficient. No verdicts at all is insufficient."""
     seen = set(verdicts)
     if "fail" in seen:
         return "fail"
@@ -44,18 +44,18 @@ def likely_bounds(
     *,
     units: Floats | None = None,
 ) -> Bounds:
-    """The bounds that a fresh sample with these expected sums reaches, with chance `power`.
+    """Return the bounds that a sample with these expected sums reaches with chance `power`.
 
-    It can be unlucky in its misses and, if its number of `units` is given, in how much they hold.
+    They allow for more misses than expected and, if `units` is given, for a smaller total.
     """
 
     def lower(expected: Sums) -> Floats:
         kind = "guarded" if interval == "bootstrap" else interval
-        fair = bounds(expected, kind, confidence).low
-        fates = [with_more_misses(expected, power), _with_less_in_it(expected, units, power)]
-        # Both costs are paid in full, which also covers a scatter that is itself unlucky.
-        cost = sum(fair - bounds(fate, kind, confidence).low for fate in fates)
-        low: Floats = np.maximum(fair - cost, 0)
+        usual = bounds(expected, kind, confidence).low
+        unlucky = [with_more_misses(expected, power), _with_smaller_total(expected, units, power)]
+        # Subtract both losses in full, which also allows for a larger variance than expected.
+        loss = sum(usual - bounds(sample, kind, confidence).low for sample in unlucky)
+        low: Floats = np.maximum(usual - loss, 0)
         return low
 
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -64,10 +64,10 @@ def likely_bounds(
 
 @np.errstate(invalid="ignore", divide="ignore")
 def with_more_misses(sums: Sums, power: float) -> Sums:
-    """The sums of a sample at that quantile of misses. More misses also scatter more."""
+    """Return the sums of a sample whose number of misses is at the `power` quantile."""
     share, z = sums.share, ndtri(power)
     spread, scatter = share * (1 - share), sums.scatter(share)
-    trials = spread * sums.m**2 / scatter  # independent ones, that would vary as much
+    trials = spread * sums.m**2 / scatter  # independent trials with the same variance
     mean = trials * (1 - share)
     # A binomial quantile by Cornish and Fisher, rounded up; none at all when few are expected.
     misses = mean + z * np.sqrt(trials * spread) + (z * z - 1) * (2 * share - 1) / 6 + 0.5
@@ -80,23 +80,23 @@ def with_more_misses(sums: Sums, power: float) -> Sums:
     return Sums(worse * sums.m, sums.m, kk, km, sums.mm)
 
 
-def _with_less_in_it(sums: Sums, units: Floats | None, power: float) -> Sums:
-    """The sums of a sample that met fewer of the units that count, as with a rare label."""
+def _with_smaller_total(sums: Sums, units: Floats | None, power: float) -> Sums:
+    """Return the sums of a sample that drew fewer units with a span, as for a rare label."""
     if units is None:
         return sums
-    counting = sums.m**2 / sums.mm
-    lacking = ndtri(power) * np.sqrt(np.maximum(1 / counting - 1 / units, 0))
-    # Half a unit more, since they come whole; but nothing when all are of one size.
-    lacking += np.minimum(lacking, 0.5 / counting)
-    return sums.times(np.maximum(1 - lacking, 1e-9))
+    effective_units = sums.m**2 / sums.mm
+    shortfall = ndtri(power) * np.sqrt(np.maximum(1 / effective_units - 1 / units, 0))
+    # Correct by half a unit for continuity, unless all units are of one size.
+    shortfall += np.minimum(shortfall, 0.5 / effective_units)
+    return sums.times(np.maximum(1 - shortfall, 1e-9))
 
 
 def documents_needed(
     bounds_at: Callable[[Floats], Bounds], documents: int, target: float, *, fewer: bool = False
 ) -> int | None:
-    """The fewest documents, in all, whose bounds leave the target on one side.
+    """Return the fewest documents, in all, whose interval lies on one side of the target.
 
-    `bounds_at` takes multiples of the present sample. None when no practical number will do.
+    `bounds_at` takes multiples of the present sample. Return None if no practical size will do.
     The answer is more than `documents`, unless `fewer` allows any.
     """
 
@@ -111,7 +111,7 @@ def documents_needed(
 def fewest_documents(
     enough: Callable[[Floats], Flags], documents: int, *, fewer: bool = False
 ) -> int | None:
-    """The smallest sample that is `enough`, which is asked about multiples of the present one."""
+    """Search for the smallest sample that is `enough`, a test of multiples of this one."""
     low, high = 0 if fewer else documents, _MOST_DOCUMENTS
     while high - low > 1:
         sizes = np.unique(np.geomspace(low + 1, high, 64).round())

@@ -1,4 +1,4 @@
-"""Presidio Evaluator's interface and numbers. Import this in place of `presidio_evaluator`.
+"""A drop-in replacement for `presidio_evaluator`, with the same interface and numbers.
 
 Unlike the rest of leakbound, its frames, error records and plots hold the corpus's text.
 """

@@ -1,4 +1,4 @@
-"""Presidio Evaluator's span and sample."""
+"""Presidio Evaluator's `Span` and `InputSample`, and reading and writing its JSON datasets."""
 
 import json
 from collections import Counter
@@ -10,7 +10,7 @@ import msgspec
 
 from leakbound.compat.presidio.span_to_tag import (
     DEFAULT_MODEL,
-    Piece,
+    ScoredSpan,
     io_to_scheme,
     offsets_of,
     tag_tokens,
@@ -24,7 +24,7 @@ from leakbound.core.wording import counted, quoted
 
 @dataclass(unsafe_hash=True)
 class Span:
-    """`full_text[start_position:end_position]`, with its label."""
+    """The text `full_text[start_position:end_position]`, with its label."""
 
     entity_type: str
     entity_value: str
@@ -32,14 +32,14 @@ class Span:
     end_position: int
 
     def intersect(self, other: "Span", ignore_entity_type: bool) -> int:
-        """How many characters the two share."""
+        """Count the characters that the two spans share."""
         if not ignore_entity_type and self.entity_type != other.entity_type:
             return 0
         start = max(self.start_position, other.start_position)
         return max(0, min(self.end_position, other.end_position) - start)
 
     def union(self, other: "Span", ignore_entity_type: bool) -> int:
-        """The length from the earlier start to the later end."""
+        """Return the length from the earlier start to the later end."""
         if not ignore_entity_type and self.entity_type != other.entity_type:
             return 0
         start = min(self.start_position, other.start_position)
@@ -102,12 +102,12 @@ class InputSample:
     def get_tags(
         self, scheme: str = "IOB", model_version: str = DEFAULT_MODEL
     ) -> tuple[Any, list[str], list[int]]:
-        """The tokens, their tags and their offsets."""
+        """Return the tokens, their tags and their offsets."""
         _check_spans(self.spans, self.full_text)
         tokens = self.tokens if len(self.tokens) else tokenize(self.full_text, model_version)
         starts = self.start_indices or offsets_of(tokens, self.full_text)
-        pieces = [Piece(s.start_position, s.end_position, s.entity_type) for s in self.spans]
-        return tokens, io_to_scheme(tag_tokens(tokens, starts, pieces), scheme), starts
+        spans = [ScoredSpan(s.start_position, s.end_position, s.entity_type) for s in self.spans]
+        return tokens, io_to_scheme(tag_tokens(tokens, starts, spans), scheme), starts
 
     def complete(self) -> None:
         """Fill in the tokens, tags and offsets that were not given."""
@@ -118,7 +118,7 @@ class InputSample:
         self.start_indices = self.start_indices or offsets_of(self.tokens, self.full_text)
 
     def with_prediction(self, predicted: Sequence[str], position: int | None = None) -> Sentence:
-        """Its tokens with both tags. A sample without an id is named by its `position`."""
+        """Pair the gold tags with predicted ones. `position` stands in for a missing id."""
         name = position if self.sample_id is None else self.sample_id
         tokens = [str(token) for token in self.tokens]
         size = f"sample {quoted(name)} has {counted(len(tokens), 'token')}"
@@ -140,20 +140,20 @@ class InputSample:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], **kwargs: Any) -> Self:
-        """A tokenised sample. `kwargs` go to the constructor."""
-        fields = msgspec.structs.asdict(_checked(data))
+        """Build a tokenised sample from a JSON object. `kwargs` go to the constructor."""
+        fields = msgspec.structs.asdict(_validated(data))
         return cls(**{**fields, "create_tags_from_span": True, **kwargs})
 
     @classmethod
     def read_dataset_json(
         cls, filepath: StrPath, length: int | None = None, **kwargs: Any
     ) -> list[Self]:
-        """The first `length` samples of a JSON list, tokenised."""
+        """Read and tokenise the first `length` samples of a JSON list."""
         records = _json_list(filepath)[: length or None]
         faults = Faults()
         for position, record in enumerate(records):
             try:
-                _checked(record)
+                _validated(record)
             except InputError as error:
                 fault = error.faults[0]
                 faults.add(Fault(f"sample {position}: {fault.cause}", fault.remedy, str(filepath)))
@@ -171,12 +171,12 @@ class InputSample:
 
     @staticmethod
     def count_entities(input_samples: Iterable["InputSample"]) -> list[tuple[str, int]]:
-        """Gold spans by label, commonest first."""
+        """Count the gold spans by label, commonest first."""
         labels = (span.entity_type for sample in input_samples for span in sample.spans)
         return Counter(labels).most_common()
 
 
-def _checked(data: object) -> _Record:
+def _validated(data: object) -> _Record:
     try:
         record = msgspec.convert(data, _Record)
     except msgspec.ValidationError as error:

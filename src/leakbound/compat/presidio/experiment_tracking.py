@@ -1,4 +1,4 @@
-"""The log of a run that Presidio Evaluator's notebooks keep."""
+"""Log an experiment's parameters and metrics to JSON, as Presidio Evaluator's notebooks do."""
 
 import hashlib
 import time
@@ -46,7 +46,7 @@ class ExperimentTracker:
         self.confusion_matrix, self.labels = matrix, labels
 
     def start(self) -> None:
-        """A local log has nothing to open."""
+        """Do nothing, since a local log needs no setting up."""
 
     def end(self) -> Path:
         """Write `experiment_DATE-TIME.json`, without replacing an earlier one."""
@@ -62,8 +62,8 @@ def get_experiment_tracker() -> ExperimentTracker:
 
 
 def _encoded(value: object) -> bytes:
-    return msgspec.json.encode(value, enc_hook=_plain)
+    return msgspec.json.encode(value, enc_hook=_to_builtin)
 
 
-def _plain(value: Any) -> Any:
+def _to_builtin(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,4 +1,4 @@
-"""The five-column frame that predictions, the mapper and the evaluators pass along."""
+"""Convert between sentences and Presidio Evaluator's five-column DataFrame of token tags."""
 
 from collections.abc import Iterable, Sequence
 from types import ModuleType
@@ -27,11 +27,9 @@ def pandas() -> ModuleType:
 
 def to_frame(sentences: Iterable[Sentence]) -> Frame:
     rows = [
-        (sentence.id, *row)
-        for sentence in sentences
-        for row in zip(
-            sentence.tokens, sentence.gold, sentence.predicted, sentence.starts, strict=True
-        )
+        (one.id, *row)
+        for one in sentences
+        for row in zip(one.tokens, one.gold, one.predicted, one.starts, strict=True)
     ]
     return pandas().DataFrame(rows, columns=list(COLUMNS))
 
@@ -51,7 +49,7 @@ def check_frame(frame: Frame, columns: Sequence[str] = COLUMNS) -> None:
 
 
 def to_sentences(frame: Frame, *, needs_offsets: bool = True) -> list[Sentence]:
-    """The rows of each `sentence_id`, in their order."""
+    """Validate the frame, and group its rows into a sentence for each `sentence_id`."""
     has_offsets = needs_offsets or "start_indices" in getattr(frame, "columns", ())
     check_frame(frame, COLUMNS if has_offsets else COLUMNS[:-1])
     tokens, gold, predicted = ([*map(str, frame[name].tolist())] for name in COLUMNS[1:4])
@@ -59,16 +57,11 @@ def to_sentences(frame: Frame, *, needs_offsets: bool = True) -> list[Sentence]:
     rows: dict[Any, list[int]] = {}
     for row, sentence_id in enumerate(frame["sentence_id"].tolist()):
         rows.setdefault(sentence_id, []).append(row)
-    sentences = [
-        Sentence(
-            sentence_id,
-            [tokens[row] for row in own],
-            [starts[row] for row in own],
-            [gold[row] for row in own],
-            [predicted[row] for row in own],
-        )
-        for sentence_id, own in rows.items()
-    ]
+    columns = tokens, starts, gold, predicted
+    sentences = []
+    for sentence_id, its_rows in rows.items():
+        its_columns: list[Any] = [[column[row] for row in its_rows] for column in columns]
+        sentences.append(Sentence(sentence_id, *its_columns))
     if needs_offsets:
         _check_order(sentences)
     return sentences

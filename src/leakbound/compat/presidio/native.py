@@ -1,4 +1,4 @@
-"""From Presidio Evaluator's frame to leakbound's own evaluation."""
+"""Run leakbound's own evaluation on a Presidio Evaluator frame."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def evaluate_frame(
     frame: Frame, dataset: Iterable[InputSample] | None = None, **options: Any
 ) -> "Evaluation":
-    """`leakbound.evaluate`, with its options, on a frame. Each run of one label is a span.
+    """Run `leakbound.evaluate`, with its options, on a frame. Each run of a label is a span.
 
     Tags cannot tell two neighbouring spans from one. Give the `dataset` that the frame came from
     to count its gold spans as they were annotated, and to slice by its metadata.
@@ -60,7 +60,7 @@ def _document(position: int, sample: InputSample) -> Document:
 
 
 def _check_offsets(sentence: Sentence) -> None:
-    if not _holds(sentence.text, sentence):
+    if not _tokens_match(sentence.text, sentence):
         cause = f"the tokens of sentence {quoted(sentence.id)} lie on one another"
         raise InputError(Fault(cause, 'Give character offsets in "start_indices".'))
 
@@ -68,10 +68,10 @@ def _check_offsets(sentence: Sentence) -> None:
 def _check_same_texts(gold: Sequence[Document], sentences: Sequence[Sentence]) -> None:
     texts = {document.id: document.text or "" for document in gold}
     for sentence in sentences:
-        if not _holds(texts.get(str(sentence.id), ""), sentence):
+        if not _tokens_match(texts.get(str(sentence.id), ""), sentence):
             cause = f"sentence {quoted(sentence.id)} of the frame is not that sample of the dataset"
             raise InputError(Fault(cause, "Give the dataset that predict_dataset was given."))
 
 
-def _holds(text: str, sentence: Sentence) -> bool:
+def _tokens_match(text: str, sentence: Sentence) -> bool:
     return all(map(text.startswith, sentence.tokens, sentence.starts))

@@ -1,4 +1,4 @@
-"""From character spans to one tag a token, as Presidio Evaluator does it."""
+"""Convert character spans to one tag for each token, as Presidio Evaluator does."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,8 +20,8 @@ SCHEMES = ("IO", *_PREFIXES)
 
 
 @dataclass
-class Piece:
-    """A span whose bounds and score are edited while overlaps are settled."""
+class ScoredSpan:
+    """A mutable span, whose offsets and score change while overlaps are resolved."""
 
     start: int
     end: int
@@ -30,7 +30,7 @@ class Piece:
 
 
 def tokenize(text: str, model_version: str = DEFAULT_MODEL) -> Any:
-    """A spaCy `Doc` of the text. Only the tokenizer is run."""
+    """Return a spaCy `Doc` of the text. Only the tokenizer is run."""
     return _pipeline(model_version).make_doc(text)
 
 
@@ -44,14 +44,12 @@ def span_to_tag(
     tokens: Any = None,
     token_model_version: str = DEFAULT_MODEL,
 ) -> list[str]:
-    """One tag a token. Where spans overlap, the higher score wins, and then the later span."""
+    """Return a tag for each token. In an overlap the higher score wins, then the later span."""
     if tokens is None or not len(tokens):
         tokens = tokenize(text, token_model_version)
-    pieces = [
-        Piece(*fields)
-        for fields in zip(starts, ends, tags, scores or [0.5] * len(tags), strict=True)
-    ]
-    return io_to_scheme(tag_tokens(tokens, offsets_of(tokens, text), pieces), scheme)
+    scores = scores or [0.5] * len(tags)
+    spans = [ScoredSpan(*fields) for fields in zip(starts, ends, tags, scores, strict=True)]
+    return io_to_scheme(tag_tokens(tokens, offsets_of(tokens, text), spans), scheme)
 
 
 def io_to_scheme(io_tags: Sequence[str], scheme: str) -> list[str]:
@@ -67,7 +65,7 @@ def io_to_scheme(io_tags: Sequence[str], scheme: str) -> list[str]:
 
 
 def bare(tag: str) -> str:
-    """The label in `B-PERSON` or `PERSON-B`."""
+    """Strip the scheme's prefix or suffix from a tag such as `B-PERSON` or `PERSON-B`."""
     if len(tag) > 2 and tag[0] in "BILUES" and tag[1] == "-":
         return tag[2:]
     if len(tag) > 2 and tag[-1] in "BILUES" and tag[-2] == "-":
@@ -76,7 +74,7 @@ def bare(tag: str) -> str:
 
 
 def offsets_of(tokens: Iterable[Any], text: str) -> list[int]:
-    """Where each token starts: spaCy's tokens know, and plain strings are looked for in order."""
+    """Return each token's start: spaCy's `idx`, or for a string its next place in the text."""
     starts, reached = [], 0
     for position, token in enumerate(tokens):
         if hasattr(token, "idx"):
@@ -93,60 +91,60 @@ def offsets_of(tokens: Iterable[Any], text: str) -> list[int]:
     return starts
 
 
-def tag_tokens(tokens: Iterable[Any], starts: Sequence[int], pieces: Iterable[Piece]) -> list[str]:
-    """A token takes the first piece that covers its first character or lies within it."""
+def tag_tokens(
+    tokens: Iterable[Any], starts: Sequence[int], spans: Iterable[ScoredSpan]
+) -> list[str]:
+    """Label each token by the first span that covers its first character or lies within it."""
     ends = [start + len(token) for start, token in zip(starts, tokens, strict=True)]
-    settled = [piece for cluster in _clusters(pieces) for piece in _settle(cluster)]
-    settled.sort(key=attrgetter("start"))
+    resolved = [span for cluster in _clusters(spans) for span in _resolve_overlaps(cluster)]
+    resolved.sort(key=attrgetter("start"))
     tags = [OUTSIDE] * len(starts)
-    for piece in reversed(settled):
-        for token in range(bisect_left(starts, piece.start), bisect_left(starts, piece.end)):
-            tags[token] = piece.label
-        low, high = sorted((piece.start, piece.end))
+    for span in reversed(resolved):
+        for token in range(bisect_left(starts, span.start), bisect_left(starts, span.end)):
+            tags[token] = span.label
+        low, high = sorted((span.start, span.end))
         for token in range(bisect_left(ends, high), bisect_right(starts, low)):
-            tags[token] = piece.label
+            tags[token] = span.label
     return tags
 
 
-def _clusters(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    """Pieces that overlap or touch. Each cluster is settled by itself."""
-    cluster: list[Piece] = []
+def _clusters(spans: Iterable[ScoredSpan]) -> Iterator[list[ScoredSpan]]:
+    """Group the spans that overlap or touch, so that each group can be resolved alone."""
+    cluster: list[ScoredSpan] = []
     reach = 0
-    for piece in sorted(pieces, key=attrgetter("start")):
-        if cluster and piece.start > reach:
+    for span in sorted(spans, key=attrgetter("start")):
+        if cluster and span.start > reach:
             yield cluster
             cluster = []
-        cluster.append(piece)
-        reach = max(reach, piece.end)
+        cluster.append(span)
+        reach = max(reach, span.end)
     yield cluster
 
 
-def _settle(pieces: list[Piece]) -> list[Piece]:
-    """Cut overlapping pieces apart. The gaps of one character are Presidio Evaluator's."""
-    if len(pieces) < 2:
-        return pieces
-    waiting = [(piece.start, position) for position, piece in enumerate(pieces)]  # kept sorted
-    for position, piece in enumerate(pieces):  # remainders join the list as it is walked
-        del waiting[bisect_left(waiting, (piece.start, position))]
-        near = waiting[
-            bisect_left(waiting, (piece.start,)) : bisect_left(waiting, (piece.end + 1,))
-        ]
+def _resolve_overlaps(spans: list[ScoredSpan]) -> list[ScoredSpan]:
+    """Cut overlapping spans apart, leaving one-character gaps as Presidio Evaluator does."""
+    if len(spans) < 2:
+        return spans
+    waiting = [(span.start, position) for position, span in enumerate(spans)]  # kept sorted
+    for position, span in enumerate(spans):  # remainders join the list as it is walked
+        del waiting[bisect_left(waiting, (span.start, position))]
+        near = waiting[bisect_left(waiting, (span.start,)) : bisect_left(waiting, (span.end + 1,))]
         for start, later in sorted(near, key=itemgetter(1)):
-            other = pieces[later]
-            if start > piece.end:
+            other = spans[later]
+            if start > span.end:
                 continue
-            if piece.score <= other.score:
-                if piece.end > other.end:
-                    insort(waiting, (other.end + 1, len(pieces)))
-                    pieces.append(replace(piece, start=other.end + 1))
-                piece.end = start - 1
-            elif other.end <= piece.end:
+            if span.score <= other.score:
+                if span.end > other.end:
+                    insort(waiting, (other.end + 1, len(spans)))
+                    spans.append(replace(span, start=other.end + 1))
+                span.end = start - 1
+            elif other.end <= span.end:
                 other.score = 0
             else:
                 del waiting[bisect_left(waiting, (start, later))]
-                other.start = piece.end + 1
+                other.start = span.end + 1
                 insort(waiting, (other.start, later))
-    return pieces
+    return spans
 
 
 @cache

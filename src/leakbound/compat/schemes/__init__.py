@@ -1,4 +1,4 @@
-"""One pair of files under every way of counting, side by side."""
+"""Score the same predictions under every tool's counting scheme, side by side."""
 
 from leakbound.compat.schemes.comparison import Schemes, compare_schemes
 

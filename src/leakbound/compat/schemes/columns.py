@@ -1,4 +1,4 @@
-"""conlleval's own input: a token a line, with the gold and the predicted tag at its end."""
+"""Read conlleval's input format: one token a line, ending in its gold and predicted tags."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ class Columns:
 
 
 def read_columns(path: StrPath) -> Columns:
-    sentences = _checked(path)
+    sentences = _read_sentences(path)
     gold, predictions, tokens = [], [], {}
     for number, rows in enumerate(sentences):
         sizes = np.array([len(row[0]) for row in rows])
@@ -43,7 +43,7 @@ def read_columns(path: StrPath) -> Columns:
 
 
 def agreeing_tags(gold: StrPath, predictions: StrPath) -> tuple[int, int] | None:
-    """The tokens of two CoNLL files, and how many have the same tag as it is written."""
+    """Count the tokens of two CoNLL files, and those whose tags are written the same."""
     ours, theirs = (
         [columns[-1] for _, columns in _rows(path) if columns and parse_tag(columns[-1])]
         for path in (gold, predictions)
@@ -51,11 +51,11 @@ def agreeing_tags(gold: StrPath, predictions: StrPath) -> tuple[int, int] | None
     return (len(ours), sum(map(eq, ours, theirs))) if len(ours) == len(theirs) else None
 
 
-def _checked(path: StrPath) -> list[list[list[str]]]:
+def _read_sentences(path: StrPath) -> list[list[list[str]]]:
     faults = Faults()
     sentences: list[list[list[str]]] = []
-    for filled, group in groupby(_rows(path), lambda row: bool(row[1]) and row[1][0] != "-X-"):
-        if not filled:
+    for has_tokens, group in groupby(_rows(path), lambda row: bool(row[1]) and row[1][0] != "-X-"):
+        if not has_tokens:
             continue
         rows = list(group)
         for line, columns in rows:

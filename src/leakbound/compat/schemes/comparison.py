@@ -1,4 +1,4 @@
-"""`compare_schemes`: how much of a figure is the way of counting?"""
+"""`compare_schemes`, which shows how much a score depends on the way of counting."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from leakbound.compat.presidio.evaluation import get_skip_words
 from leakbound.compat.schemes import figures
 from leakbound.compat.schemes.columns import agreeing_tags, read_columns
 from leakbound.compat.schemes.figures import Comparison, Scheme, Share
-from leakbound.compat.schemes.others import Others
+from leakbound.compat.schemes.others import OtherSchemes
 from leakbound.compat.schemes.pairs import pairs_by_block
 from leakbound.compat.schemes.screen import scheme_lines
 from leakbound.core.errors import Fault, InputError
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _MATCHES = ("overlap", "iou", "exact")
-_NOT_HERE = ("match", "by", "interval", "confidence", "cluster", "seed")
+_UNSUPPORTED_OPTIONS = ("match", "by", "interval", "confidence", "cluster", "seed")
 
 
 class Schemes(Result, Comparison, frozen=True):
@@ -66,7 +66,7 @@ def compare_schemes(
         corpus = replace_field(corpus, tokens=columns.tokens)
     found = load_predictions(predictions, corpus, chosen)
     native = {name: evaluate(corpus, found, replace(chosen, match=name), {}) for name in _MATCHES}
-    scorer, others = scorer_for(corpus, found, chosen), Others(chosen.iou, words)
+    scorer, others = scorer_for(corpus, found, chosen), OtherSchemes(chosen.iou, words)
     for pairs in pairs_by_block(scorer, corpus.tokens):
         others.add(pairs)
     first = native["overlap"]
@@ -75,11 +75,9 @@ def compare_schemes(
         written = _written_tags(gold, predictions, first)
         tags = (others.tokens, columns.correct_tags) if columns else written or tags
     report = conlleval.Report(*tags, dict(sorted(others.chunks.items())))
-    listed = {
-        "iou": chosen.iou,
-        **first.settings.options,
-        **({"skip_words": words} if words else {}),
-    }
+    listed = {"iou": chosen.iou, **first.settings.options}
+    if words:
+        listed["skip_words"] = words
     settings = replace(first.settings, match="all", options=listed)
     signature = signature_of(settings, scorer.labels.digest).split(" ")
     return Schemes(
@@ -88,7 +86,7 @@ def compare_schemes(
         documents=len(corpus),
         iou=chosen.iou,
         beta=chosen.beta,
-        schemes=_own_rows(native, chosen.beta) | _other_rows(others, report, chosen.beta),
+        schemes=_leakbound_rows(native, chosen.beta) | _other_rows(others, report, chosen.beta),
         semeval={name: dict(counts) for name, counts in others.semeval.items()},
         conlleval=str(report),
         notices=[*corpus.notices, *found.notices, *_label_notices(first)],
@@ -96,30 +94,30 @@ def compare_schemes(
 
 
 def _options(given: Mapping[str, Any]) -> Options:
-    if unusable := [name for name in _NOT_HERE if given.get(name) is not None]:
+    if unusable := [name for name in _UNSUPPORTED_OPTIONS if given.get(name) is not None]:
         cause = f"{listing(unusable)} cannot be set when every scheme is shown"
         raise InputError(Fault(cause, "Use evaluate for one way of counting, with intervals."))
     return options_of(given)
 
 
 def _keeps_tags(result: Evaluation, options: Options) -> bool:
-    """Whether tags mean what they say. conlleval's accuracy compares them unrepaired."""
+    """Whether no option changes the tags, so that accuracy can compare them as written."""
     is_literal = all(targets in ([], [name]) for name, targets in result.mapping.items())
     return is_literal and not (options.only or options.ignore_labels or options.repair == "discard")
 
 
 def _written_tags(gold: Any, predictions: Any, result: Evaluation) -> tuple[int, int] | None:
-    ours, theirs = result.inputs["gold"], result.inputs["predictions"]
-    if not ours.get("format") == theirs.get("format") == "conll":
+    of_gold, of_predictions = result.inputs["gold"], result.inputs["predictions"]
+    if not of_gold.get("format") == of_predictions.get("format") == "conll":
         return None
     # A pipe cannot be read twice, and tags of two schemes cannot be compared as written.
     is_readable = is_file(gold) and is_file(predictions)
-    if not is_readable or ours.get("scheme") != theirs.get("scheme"):
+    if not is_readable or of_gold.get("scheme") != of_predictions.get("scheme"):
         return None
     return agreeing_tags(gold, predictions)
 
 
-def _own_rows(native: Mapping[str, Evaluation], beta: float | None) -> dict[str, Scheme]:
+def _leakbound_rows(native: Mapping[str, Evaluation], beta: float | None) -> dict[str, Scheme]:
     def share(figure: Estimate) -> Share:
         return figures.share_of(figure.hits or 0, figure.total or 0)
 
@@ -133,7 +131,9 @@ def _own_rows(native: Mapping[str, Evaluation], beta: float | None) -> dict[str,
     return rows | {"leakbound_masked": figures.scheme_of("spans", None, masked, beta)}
 
 
-def _other_rows(others: Others, report: conlleval.Report, beta: float | None) -> dict[str, Scheme]:
+def _other_rows(
+    others: OtherSchemes, report: conlleval.Report, beta: float | None
+) -> dict[str, Scheme]:
     tallies = {
         "conlleval": report.overall,
         **{f"semeval_{name}": semeval.Counts(**n).tally for name, n in others.semeval.items()},

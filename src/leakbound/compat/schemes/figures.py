@@ -1,4 +1,4 @@
-"""What the schemes found."""
+"""The result types of `compare_schemes`: precision, recall and F-scores for each scheme."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The running counts of the schemes that are not leakbound's."""
+"""Accumulate the counts of the other tools' schemes: conlleval, SemEval and Presidio."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,10 +12,10 @@ from leakbound.compat.sentences import OUTSIDE, Sentence
 from leakbound.compat.tally import Tally
 from leakbound.core.documents import Span
 
-_NOTHING = Tally(0, 0, 0)
+_ZERO = Tally(0, 0, 0)
 
 
-class Others:
+class OtherSchemes:
     def __init__(self, iou: float, skip_words: Sequence[str]) -> None:
         # Labels are resolved already, so none is generic.
         self._tokens = TokenEvaluator(skip_words=skip_words, generic_entities=[])
@@ -30,7 +30,7 @@ class Others:
         for name, counts in semeval.score(gold, predicted).items():
             self.semeval[name].update(asdict(counts))
         for label, tally in conlleval.tally_by_label(zip(gold, predicted, strict=True)).items():
-            self.chunks[label] = self.chunks.get(label, _NOTHING) + tally
+            self.chunks[label] = self.chunks.get(label, _ZERO) + tally
         sentences = [pair.sentence() for pair in pairs]
         for pair, sentence in zip(pairs, sentences, strict=True):
             self.tokens += len(sentence.tokens)
@@ -42,20 +42,20 @@ class Others:
         rows = result.per_type.values()
         by_label = (Tally(row.true_positives, row.num_predicted, row.num_annotated) for row in rows)
         as_pii = Tally(result.pii_true_positives, result.pii_predicted, result.pii_annotated)
-        for name, tally in ((unit, sum(by_label, _NOTHING)), (f"{unit}_pii", as_pii)):
-            self.presidio[name] = self.presidio.get(name, _NOTHING) + tally
+        for name, tally in ((unit, sum(by_label, _ZERO)), (f"{unit}_pii", as_pii)):
+            self.presidio[name] = self.presidio.get(name, _ZERO) + tally
 
 
 def _agreeing_tags(pair: Pair, sentence: Sentence) -> int:
-    """As BIO tags: the label is the same, and a span begins there on both sides or on neither."""
-    ours = _beginnings(sentence.gold, sentence.starts, pair.gold)
-    theirs = _beginnings(sentence.predicted, sentence.starts, pair.predicted)
+    """Count the tokens whose gold and predicted tags would be equal if written in BIO."""
+    gold_starts = _beginnings(sentence.gold, sentence.starts, pair.gold)
+    predicted_starts = _beginnings(sentence.predicted, sentence.starts, pair.predicted)
     same = list(map(eq, sentence.gold, sentence.predicted))
-    return sum(same) - sum(same[token] for token in ours ^ theirs)
+    return sum(same) - sum(same[token] for token in gold_starts ^ predicted_starts)
 
 
 def _beginnings(labels: Sequence[str], starts: Sequence[int], spans: Sequence[Span]) -> set[int]:
-    """The tokens that open a run of one label, or a span within one."""
+    """Return the tokens that would get a B tag: those that start a run or a span."""
     begins = {(span.start, span.label) for span in spans}
     return {
         token

@@ -1,4 +1,4 @@
-"""The schemes on one screen."""
+"""Render the comparison of counting schemes for the terminal."""
 
 from rich.text import Text
 

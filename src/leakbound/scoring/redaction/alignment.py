@@ -1,4 +1,4 @@
-"""Aligning two sequences of words, keeping track of what is ambiguous, in near-linear time."""
+"""Align two sequences of words in near-linear time, recording ambiguous matches."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -7,31 +7,31 @@ from dataclasses import dataclass, field
 
 Pair = tuple[int, int]
 
-# Words in a row that must agree for a long stretch to be cut there, tried in turn.
-_LANDMARK_LENGTHS = (5, 3, 1)
+# A long input is cut at anchors: runs of this many words that both sides share, longest first.
+_ANCHOR_LENGTHS = (5, 3, 1)
 _WORDS_BETWEEN_CUTS = 48
-# A stretch is solved exactly while its pairs of equal words stay in proportion to its length.
-_PAIRS_PER_WORD, _PAIRS_ANYWAY = 4, 4096
+# A stretch is aligned exactly if its number of pairs of equal words is within this budget.
+_PAIRS_PER_WORD, _PAIRS_ALLOWANCE = 4, 4096
 
 
 @dataclass
 class Alignment:
     path: list[Pair] = field(default_factory=list)  # one best pairing of equal words, in order
-    possible: set[int] = field(default_factory=set)  # left words in any equally good pairing
+    possible: set[int] = field(default_factory=set)  # left words that some best pairing uses
 
 
 def align(left: Sequence[str], right: Sequence[str]) -> Alignment:
-    """The heaviest common subsequence, in which a word outweighs a punctuation mark."""
-    return _align(left, right, _LANDMARK_LENGTHS)
+    """Find the heaviest common subsequence, where a word weighs more than punctuation."""
+    return _align(left, right, _ANCHOR_LENGTHS)
 
 
 def _align(left: Sequence[str], right: Sequence[str], lengths: Sequence[int]) -> Alignment:
     if left == right:
         return Alignment([(i, i) for i in range(len(left))], set(range(len(left))))
     counts = Counter(right)
-    budget = _PAIRS_PER_WORD * (len(left) + len(right)) + _PAIRS_ANYWAY
+    budget = _PAIRS_PER_WORD * (len(left) + len(right)) + _PAIRS_ALLOWANCE
     if sum(counts[word] for word in left) <= budget:
-        return _exactly(left, right)
+        return _align_exactly(left, right)
     if not lengths:
         # Too repetitive to tell one copy of a word from another: any of them may be the one kept.
         return Alignment([], {i for i, word in enumerate(left) if word in counts})
@@ -46,8 +46,8 @@ def _align(left: Sequence[str], right: Sequence[str], lengths: Sequence[int]) ->
     return whole
 
 
-def _places(words: Sequence[str], length: int) -> dict[tuple[str, ...], list[int]]:
-    """Where each run of `length` words has its middle."""
+def _run_positions(words: Sequence[str], length: int) -> dict[tuple[str, ...], list[int]]:
+    """Map each run of `length` words to the indexes of its middle word."""
     places = defaultdict(list)
     runs = zip(*(words[skip:] for skip in range(length)), strict=False)
     for at, run in enumerate(runs, length // 2):
@@ -56,11 +56,11 @@ def _places(words: Sequence[str], length: int) -> dict[tuple[str, ...], list[int
 
 
 def _cuts(left: Sequence[str], right: Sequence[str], length: int) -> list[Pair]:
-    """Well-spaced points of agreement: runs that both sides hold equally often, paired in order."""
-    in_right = _places(right, length)
+    """Choose well-spaced places to cut, at runs that both sides contain equally often."""
+    in_right = _run_positions(right, length)
     pairs = sorted(
         pair
-        for run, places in _places(left, length).items()
+        for run, places in _run_positions(left, length).items()
         if len(in_right.get(run, ())) == len(places)
         for pair in zip(places, in_right[run], strict=True)
     )
@@ -72,7 +72,7 @@ def _cuts(left: Sequence[str], right: Sequence[str], length: int) -> list[Pair]:
     return cuts[1:]
 
 
-def _exactly(left: Sequence[str], right: Sequence[str]) -> Alignment:
+def _align_exactly(left: Sequence[str], right: Sequence[str]) -> Alignment:
     places = defaultdict(list)
     for j in reversed(range(len(right))):
         places[right[j]].append(j)
@@ -87,9 +87,9 @@ def _exactly(left: Sequence[str], right: Sequence[str]) -> Alignment:
 
 
 def _chain_weights(pairs: Sequence[Pair], weights: Sequence[int]) -> list[int]:
-    """For each pair, the weight of the heaviest rising chain that ends in it.
+    """Return, for each pair, the weight of the heaviest increasing chain that ends in it.
 
-    Pairs come with the left index rising and, where that is equal, the right one falling.
+    The pairs must be sorted by increasing left index, and then by decreasing right index.
     """
     ends: list[int] = []  # the right index at which each chain still worth extending ends
     totals: list[int] = []

@@ -1,4 +1,4 @@
-"""The words that a text and its redacted copy are compared by."""
+"""Split and normalise a text and its redacted copy into words that can be compared."""
 
 import unicodedata
 from collections import Counter
@@ -9,15 +9,15 @@ from typing import NamedTuple
 import regex
 
 _KATAKANA = r"[\p{Katakana}ーｰﾞﾟ]"
-_ALONE = r"[\p{Han}\p{Hiragana}]"  # written without spaces, so each character is a word
+_UNSPACED = r"[\p{Han}\p{Hiragana}]"  # written without spaces, so each character is a word
 _TOKEN = regex.compile(
-    rf"(?P<word>{_ALONE}\p{{M}}*+|{_KATAKANA}[{_KATAKANA}\p{{M}}]*+"
-    rf"|[\p{{L}}\p{{N}}\p{{M}}--{_ALONE}--{_KATAKANA}]++)|[^\s\p{{Cf}}]",
+    rf"(?P<word>{_UNSPACED}\p{{M}}*+|{_KATAKANA}[{_KATAKANA}\p{{M}}]*+"
+    rf"|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}--{_KATAKANA}]++)|[^\s\p{{Cf}}]",
     regex.V1,
 )
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _PLACEHOLDER = regex.compile(
-    rf"[\[<{{【〈＜［](?P<name>[A-Z][A-Z_ -]{{1,40}}?|[{_ALONE}{_KATAKANA}]{{1,10}})"
+    rf"[\[<{{【〈＜［](?P<name>[A-Z][A-Z_ -]{{1,40}}?|[{_UNSPACED}{_KATAKANA}]{{1,10}})"
     r"[-_ ]?[0-9]{0,6}[\]>}】〉＞］]",
     regex.V1,
 )
@@ -42,7 +42,7 @@ def _folded_character(character: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Without case, width or accents: a value that lost only those can still be read."""
+    """Remove case, width and accents, since a value that lost only those is still readable."""
     return text.lower() if text.isascii() else "".join(map(_folded_character, text))
 
 
@@ -54,7 +54,7 @@ def tokens(text: str) -> list[Token]:
 
 
 def letters(text: str, words: list[Token]) -> Iterator[tuple[int, str]]:
-    """Each folded letter or digit of these words, with the offset that it came from."""
+    """Yield (offset, character) for each folded letter or digit of these words."""
     for word in words:
         for offset in range(word.start, word.end):
             for letter in _folded_character(text[offset]):
@@ -62,7 +62,7 @@ def letters(text: str, words: list[Token]) -> Iterator[tuple[int, str]]:
 
 
 def without_placeholders(redacted: str, original: str) -> str:
-    """`[STREET_ADDRESS]` as stars, so that it is not taken for what is left of "Main Street"."""
+    """Replace placeholders by stars, so that `[STREET]` does not align with "Main Street"."""
     lowered = original.lower()
     uses = Counter(match["name"] for match in _PLACEHOLDER.finditer(redacted))
 
@@ -82,7 +82,7 @@ def without_placeholders(redacted: str, original: str) -> str:
 
 
 def without_boilerplate(redacted: str, original: str) -> str:
-    """Made-up addresses without the "https://www." and ".com" that they share with any other."""
+    """Strip "https://www." and ".com" from made-up addresses, since real ones have them too."""
     hosts = {match["host"] for match in _ADDRESS.finditer(original.lower())}
 
     def name_only(match: regex.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Bringing a corpus's labels and a model's to common names."""
+"""Map a dataset's labels and a model's labels to common names."""
 
 from leakbound.compat.presidio.entity_mapping.data_objects import (
     IncompleteMapping,

@@ -1,4 +1,4 @@
-"""What the mapper returns and reports."""
+"""The results, issues and errors of `CanonicalMapper`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class IssueSeverity(Enum):
 
 @dataclass
 class MappingIssue:
-    """The counts are of tokens."""
+    """A problem with the mapping of some labels. The counts are of tokens."""
 
     type: IssueType
     severity: IssueSeverity
@@ -38,7 +38,7 @@ class MappingIssue:
 
 
 class IncompleteMapping(InputError, RuntimeError):  # noqa: N818 (Presidio Evaluator's name)
-    """Some labels have no place in the tree."""
+    """Raised when some labels are not in the hierarchy."""
 
     def __init__(self, issues: Sequence[MappingIssue]) -> None:
         labels = listing((label for issue in issues for label in issue.labels), most=30)
@@ -49,7 +49,7 @@ class IncompleteMapping(InputError, RuntimeError):  # noqa: N818 (Presidio Evalu
 
 @dataclass(frozen=True, eq=False)
 class MappedResults:
-    """The frame at four depths: as given, PII or O, by family, and by detailed label."""
+    """The frame at four levels: as given, as PII or O, by branch, and by detailed label."""
 
     original: Frame
     binary: Frame

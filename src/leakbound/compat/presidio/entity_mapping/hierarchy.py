@@ -1,4 +1,4 @@
-"""Where a label stands in Presidio Evaluator's tree, found through leakbound's taxonomy."""
+"""Look labels up in Presidio Evaluator's entity hierarchy, through leakbound's taxonomy."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -35,19 +35,19 @@ class EntityHierarchy:
         self._places[fold(alias)] = self.require(entity_name)
 
     def canonicalize(self, raw_label: str) -> str:
-        """The label's name at the `detailed` level."""
+        """Return the label's name at the `detailed` level."""
         return self.require(raw_label).detailed
 
     def get_branch(self, raw_label: str) -> list[str]:
-        """The path from the root to the label."""
+        """Return the path from the root to the label."""
         return list(dict.fromkeys((ROOT, *self.require(raw_label))))
 
     def find(self, label: str) -> Place | None:
-        """By its own name, or by its concept or that concept's nearest ancestor. No guessing."""
+        """Look a label up by its name, its concept or the nearest ancestor; never by guess."""
         for name in (label, bare(label)):
             names = [name]
             if concept := concept_of(name):
-                # Being some kind of PII says too little to place a label.
+                # Skip the root: that a label is some kind of PII does not say where it belongs.
                 names += [concept, *(above for above in lineage(concept) if above != ROOT)]
             for known in map(fold, names):
                 if known in self._places:

@@ -1,4 +1,4 @@
-"""Renaming the labels of a frame."""
+"""`CanonicalMapper`, which renames a frame's labels to those of the entity hierarchy."""
 
 import logging
 from collections import Counter
@@ -35,7 +35,7 @@ _ISSUES = {
 
 
 class CanonicalMapper:
-    """`fuzzy_threshold` is accepted and has no effect: no label is resolved by similarity."""
+    """Maps labels to canonical names. `fuzzy_threshold` is accepted but has no effect."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class CanonicalMapper:
         min_severity: str | IssueSeverity = "WARNING",
         min_collision_count: int | None = None,
     ) -> None:
-        """Take in a frame's labels. What `map` has said still holds."""
+        """Collect a frame's labels for mapping. Earlier calls to `map` still apply."""
         check_frame(results_df, TAG_COLUMNS)
         severity = min_severity.upper() if isinstance(min_severity, str) else min_severity.name
         require_choice("severity", severity, _SEVERITIES)
@@ -71,7 +71,7 @@ class CanonicalMapper:
         self._tokens = Counter(zip(gold, predicted, strict=True))
 
     def map(self, mappings: Mapping[str, str | None]) -> None:
-        """Give labels a place by name, or turn them into O with None."""
+        """Map labels to entities of the hierarchy by hand. None turns a label into O."""
         self._overrides |= {
             label: _DROPPED if entity is None or entity == OUTSIDE else self._tree.require(entity)
             for label, entity in mappings.items()
@@ -83,11 +83,11 @@ class CanonicalMapper:
 
     @property
     def pending(self) -> list[str]:
-        """The labels that have no place yet."""
+        """The labels that are not yet mapped."""
         return sorted(label for label in self._labels() if self._place(label) is None)
 
     def get_mapping(self, entity: str | None = None) -> Any:
-        """The detailed name of each resolved label (None if dropped), or that of one label."""
+        """Return the detailed name of one label, or of all. A dropped label's is None."""
         names = {
             label: None if place == _DROPPED else place.detailed
             for label, place in self._places().items()
@@ -95,7 +95,7 @@ class CanonicalMapper:
         return names if entity is None else names.get(entity)
 
     def get_issues(self) -> list[MappingIssue]:
-        """What is at least as severe as `analyze` was told, worst first."""
+        """Return the issues at or above `analyze`'s `min_severity`, worst first."""
         shown = _SEVERITIES[: _SEVERITIES.index(self._min_severity) + 1]
         kinds = [kind for kind, (severity, _) in _ISSUES.items() if severity.name in shown]
         return [issue for kind in kinds for issue in self._issues_of(kind)]
@@ -105,7 +105,7 @@ class CanonicalMapper:
     @overload
     def get_mapped_results_dataframe(self, results_df: Frame) -> Frame: ...
     def get_mapped_results_dataframe(self, results_df: Frame | None = None) -> Any:
-        """Given a frame, that frame at the `branch` level; else all levels of the analysed one."""
+        """Map a given frame to the `branch` level, or else the analysed one to every level."""
         if results_df is not None:
             self.analyze(results_df, self._min_severity)
             return self.get_mapped_results_dataframe().branch
@@ -157,30 +157,30 @@ class CanonicalMapper:
         collisions = self._collisions()
         labels = {
             IssueType.UNRESOLVED: self.pending,
-            IssueType.PREDICTION_ONLY: list(self._one_sided(predicted, annotated)),
-            IssueType.DATASET_ONLY: list(self._one_sided(annotated, predicted)),
+            IssueType.PREDICTION_ONLY: list(self._only_in(predicted, annotated)),
+            IssueType.DATASET_ONLY: list(self._only_in(annotated, predicted)),
             IssueType.COLLISION_SAME_BRANCH: list(collisions),
         }[kind]
         severity, what = _ISSUES[kind]
         issues = []
         for label in labels:
-            met = collisions[label] if kind is IssueType.COLLISION_SAME_BRANCH else None
-            message = f"{quoted(label)} {what}{f': {listing(met)}' if met else ''}."
+            colliding = collisions[label] if kind is IssueType.COLLISION_SAME_BRANCH else None
+            message = f"{quoted(label)} {what}{f': {listing(colliding)}' if colliding else ''}."
             counts = annotated[label], predicted[label]
-            issues.append(MappingIssue(kind, severity, message, [label], *counts, met))
+            issues.append(MappingIssue(kind, severity, message, [label], *counts, colliding))
         return issues
 
-    def _one_sided(self, side: Counter[str], other: Counter[str]) -> Iterator[str]:
+    def _only_in(self, side: Counter[str], other: Counter[str]) -> Iterator[str]:
         places = {label: place for label, place in self._places().items() if place != _DROPPED}
         families = {place.branch for label, place in places.items() if other[label]}
         return (label for label in places if side[label] and places[label].branch not in families)
 
     def _collisions(self) -> dict[str, dict[str, int]]:
         places = self._places()
-        met: dict[str, dict[str, int]] = {}
+        colliding: dict[str, dict[str, int]] = {}
         for (gold, found), tokens in self._tokens.items():
             one, other = places.get(gold), places.get(found)
             is_sibling = one and other and one.branch == other.branch and one != other
             if is_sibling and tokens >= self._min_collisions:
-                met.setdefault(found, {})[gold] = tokens
-        return met
+                colliding.setdefault(found, {})[gold] = tokens
+        return colliding

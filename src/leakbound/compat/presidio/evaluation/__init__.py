@@ -1,4 +1,4 @@
-"""Evaluators, their results and their plots."""
+"""Presidio Evaluator's evaluators, with their results and plots."""
 
 from leakbound.compat.presidio.evaluation.base_evaluator import BaseEvaluator, DeprecationError
 from leakbound.compat.presidio.evaluation.evaluation_result import (

@@ -1,4 +1,4 @@
-"""What all evaluators share, and what a custom one builds on."""
+"""`BaseEvaluator`, the base class of the span, token and custom evaluators."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -26,7 +26,7 @@ class DeprecationError(InputError):
 
 
 class BaseEvaluator(ABC):
-    """Implement `calculate_score_on_df`."""
+    """Holds the options that evaluators share. Subclasses implement `calculate_score_on_df`."""
 
     def __init__(
         self,
@@ -50,9 +50,9 @@ class BaseEvaluator(ABC):
             generic_entities = GENERIC_ENTITIES
         self.model = None
         self.verbose = verbose
-        self.entities_to_keep = _names("entities_to_keep", entities_to_keep or ()) or None
-        self.generic_entities = _names("generic_entities", generic_entities)
-        self.skip_words = [word.lower() for word in _names("skip_words", skip_words)]
+        self.entities_to_keep = _string_list("entities_to_keep", entities_to_keep or ()) or None
+        self.generic_entities = _string_list("generic_entities", generic_entities)
+        self.skip_words = [word.lower() for word in _string_list("skip_words", skip_words)]
 
     @abstractmethod
     def calculate_score_on_df(
@@ -63,7 +63,7 @@ class BaseEvaluator(ABC):
     def calculate_hierarchical_scores(
         self, results: Any = None, beta: float = 2, *, mapped_results: Any = None
     ) -> dict[str, EvaluationResult]:
-        """A result for each level of the mapper's output, which may come under either name."""
+        """Score each level of the mapper's output, given as `results` or `mapped_results`."""
         mapped = mapped_results if results is None else results
         if not isinstance(mapped, MappedResults):
             remedy = "Call mapper.analyze(frame), then mapper.get_mapped_results_dataframe()."
@@ -104,16 +104,16 @@ class BaseEvaluator(ABC):
             return sentences
         kept = set(self.entities_to_keep)
         return [
-            replace(one, gold=_only(kept, one.gold), predicted=_only(kept, one.predicted))
+            replace(one, gold=_keep_only(kept, one.gold), predicted=_keep_only(kept, one.predicted))
             for one in sentences
         ]
 
 
-def _only(kept: set[str], tags: Sequence[str]) -> list[str]:
+def _keep_only(kept: set[str], tags: Sequence[str]) -> list[str]:
     return [tag if tag in kept else OUTSIDE for tag in tags]
 
 
-def _names(option: str, names: Iterable[str]) -> list[str]:
+def _string_list(option: str, names: Iterable[str]) -> list[str]:
     if isinstance(names, str):
         raise InputError(Fault(f"{option} is one string", "Give a list of strings."))
     return list(names)

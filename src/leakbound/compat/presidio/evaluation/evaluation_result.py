@@ -1,4 +1,4 @@
-"""What an evaluator returns."""
+"""`EvaluationResult`: an evaluator's scores, confusion counts and errors."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ def ratio(hits: int, total: int) -> float:
 
 
 def f_beta(precision: float, recall: float, beta: float) -> float:
-    """NaN when either is NaN, and also when both are 0, as in Presidio Evaluator."""
+    """Return F-beta. As in Presidio Evaluator, it is NaN if either is NaN or both are 0."""
     weighted = beta**2 * precision + recall
     return (1 + beta**2) * precision * recall / weighted if weighted else nan
 
@@ -41,9 +41,9 @@ class PIIEvaluationMetrics:
 
 
 class EvaluationResult:
-    """`results` is the confusion table, keyed (annotated, predicted).
+    """An evaluator's result. `results` is the confusion table, keyed (annotated, predicted).
 
-    The three dictionaries are views of `per_type`, and make it when it is not given.
+    The three `*_dict` attributes are views of `per_type`, which is built from them if not given.
     """
 
     def __init__(
@@ -106,7 +106,7 @@ class EvaluationResult:
         return {label: metrics.num_annotated for label, metrics in self.per_type.items()}
 
     def to_log(self) -> dict[str, Any]:
-        """A flat dictionary for experiment trackers."""
+        """Return the scores as a flat dictionary, for experiment trackers."""
         return {
             "pii_f": self.pii_f,
             "pii_recall": self.pii_recall,
@@ -118,12 +118,12 @@ class EvaluationResult:
         }
 
     def to_confusion_matrix(self) -> tuple[list[str], list[list[int]]]:
-        """The labels, with O last, and a row of counts for each annotated label."""
+        """Return the labels, with O last, and a row of counts for each annotated label."""
         labels = [*sorted(self.per_type), OUTSIDE]
         return labels, [[self.results[row, column] for column in labels] for row in labels]
 
     def to_confusion_df(self) -> Frame:
-        """The confusion matrix with a `recall` column and a `precision` row."""
+        """Return the confusion matrix with a `recall` column and a `precision` row."""
         labels, matrix = self.to_confusion_matrix()
         precision, recall = self.entity_precision_dict, self.entity_recall_dict
         rows = [[*row, recall.get(label, nan)] for label, row in zip(labels, matrix, strict=True)]
@@ -163,7 +163,7 @@ def _rows(
 
 
 def _nan_as_text(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """NaN is unequal to itself, but two undefined scores are the same result."""
+    """Replace NaN by a string, so that two undefined scores compare equal."""
     return {
         name: "NaN" if isinstance(value, float) and isnan(value) else value
         for name, value in fields.items()

@@ -1,4 +1,4 @@
-"""One mistake of a model, and ways to sift many."""
+"""`ModelError`, the record of one error, with helpers to filter and summarise many."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ class ErrorType(Enum):
 
     @classmethod
     def of(cls, annotation: str, prediction: str) -> "ErrorType":
-        """What kind of mistake two different tags make."""
+        """Classify the error, given a gold and a predicted tag that differ."""
         if prediction == OUTSIDE:
             return cls.FN
         return cls.FP if annotation == OUTSIDE else cls.WrongEntity
@@ -28,7 +28,7 @@ class ErrorType(Enum):
 
 @dataclass
 class ModelError:
-    """`start` and `end` are offsets into `full_text`, the sentence of `sample_id`."""
+    """One error. `start` and `end` are offsets into `full_text`, the sample's sentence."""
 
     error_type: ErrorType
     annotation: str
@@ -48,7 +48,7 @@ class ModelError:
     def get_false_positives(
         errors: Sequence["ModelError"], entity: Labels = None
     ) -> list["ModelError"]:
-        """False positives, then wrong labels, that were predicted as `entity`."""
+        """Return the false positives, then the wrong labels, predicted as `entity`."""
         found = _of_type(errors, ErrorType.FP) + _of_type(errors, ErrorType.WrongEntity)
         return [error for error in found if _among(error.prediction, entity)]
 
@@ -56,7 +56,7 @@ class ModelError:
     def get_false_negatives(
         errors: Sequence["ModelError"], entity: Labels = None
     ) -> list["ModelError"]:
-        """Misses, then wrong labels, that were annotated as `entity`."""
+        """Return the misses, then the wrong labels, annotated as `entity`."""
         found = _of_type(errors, ErrorType.FN) + _of_type(errors, ErrorType.WrongEntity)
         return [error for error in found if _among(error.annotation, entity)]
 
@@ -95,14 +95,14 @@ class ModelError:
     def most_common_fp_tokens(
         errors: Sequence["ModelError"], n: int = 10, entity: Labels = None
     ) -> list[tuple[str, int]]:
-        """Print the commonest, with an example each, and return them with their counts."""
+        """Print the commonest tokens with an example each, and return them with counts."""
         return _commonest("false positive", ModelError.get_false_positives(errors, entity), n)
 
     @staticmethod
     def most_common_fn_tokens(
         errors: Sequence["ModelError"], n: int = 10, entity: Labels = None
     ) -> list[tuple[str, int]]:
-        """Print the commonest, with an example each, and return them with their counts."""
+        """Print the commonest tokens with an example each, and return them with counts."""
         return _commonest("false negative", ModelError.get_false_negatives(errors, entity), n)
 
 

@@ -1,4 +1,4 @@
-"""The charts behind `Plotter`. Labels and tokens enter them as data only."""
+"""Build the Altair charts for `Plotter`. Labels and tokens enter them only as data."""
 
 import json
 from collections import Counter
@@ -26,7 +26,7 @@ _PAGE = """<!doctype html>
 
 
 def score_bars(title: str, model: str, scores: Sequence[tuple[str, float, int]]) -> Chart:
-    """A bar for each label, with its score and the count that the score is over."""
+    """Draw a bar for each label, annotated with its score and denominator."""
     rows = [
         {
             "label": label_text(label),
@@ -40,7 +40,7 @@ def score_bars(title: str, model: str, scores: Sequence[tuple[str, float, int]])
 
 
 def token_bars(title: str, model: str, errors: Sequence[tuple[str, str]]) -> Chart:
-    """The commonest of these (token, label) pairs."""
+    """Draw a bar for each of the commonest (token, label) pairs."""
     names = Counter(f"“{label_text(token)}”  {label_text(label)}" for token, label in errors)
     rows = [
         {"label": name, "errors": count, "shown": f"{count:,}"}
@@ -51,16 +51,12 @@ def token_bars(title: str, model: str, errors: Sequence[tuple[str, str]]) -> Cha
 
 
 def confusion_grid(model: str, labels: Sequence[str], matrix: Sequence[Sequence[int]]) -> Chart:
-    """Shaded by row, or the cell of O and O would leave every other one blank."""
+    """Draw the matrix, shaded within each row so that the O/O cell does not dominate."""
     names = [label_text(label) for label in labels]
+    totals = [sum(row) or 1 for row in matrix]
     cells = [
-        {
-            "annotated": gold,
-            "predicted": found,
-            "count": int(n),
-            "share": float(n / (sum(row) or 1)),
-        }
-        for gold, row in zip(names, matrix, strict=True)
+        {"annotated": gold, "predicted": found, "count": int(n), "share": float(n / total)}
+        for gold, row, total in zip(names, matrix, totals, strict=True)
         for found, n in zip(names, row, strict=True)
     ]
     base = alt.Chart({"values": cells}).encode(
@@ -79,7 +75,7 @@ def confusion_grid(model: str, labels: Sequence[str], matrix: Sequence[Sequence[
 
 
 def interactive_page(chart: Chart) -> str:
-    """With tooltips, and with its scripts inside it, so that it needs no network."""
+    """Return an HTML page with tooltips, whose scripts are inline so that it works offline."""
     spec = json.dumps(chart.to_dict()).replace("<", "\\u003c")
     return _PAGE.format(bundle=_scripts(), spec=spec)
 

@@ -1,4 +1,4 @@
-"""Presidio Evaluator's three plots."""
+"""`Plotter`, which shows or saves plots of scores, common errors and the confusion matrix."""
 
 import html
 import importlib
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-# A frame of its own keeps the plot's scripts out of the notebook's page.
-_FRAME = (
+# An iframe keeps the plot's scripts out of the notebook's page.
+_IFRAME = (
     '<iframe sandbox="allow-scripts" style="width:100%;height:{}px;border:0" srcdoc="{}"></iframe>'
 )
 
@@ -55,7 +55,7 @@ class Plotter:
         include_pii_aggregate: bool = True,
         annotation_entities_only: bool = False,
     ) -> None:
-        """F-beta, recall and precision by label, worst first, each with its denominator."""
+        """Plot F-beta, recall and precision by label, worst first, with their denominators."""
         results = self.results
         rows = [
             (label, row)
@@ -76,21 +76,21 @@ class Plotter:
             bars.sort(key=lambda bar: (-1 if isnan(bar[1]) else bar[1], bar[0]))
             bars += [(name, getattr(row, score), getattr(row, total)) for name, row in overall]
             charts[f"scores-{score}"] = _plots().score_bars(title, self.model_name, bars)
-        self._deliver(charts, output_folder)
+        self._save_and_show(charts, output_folder)
 
     def plot_most_common_tokens(self, output_folder: StrPath | None = None) -> None:
-        """The tokens most often marked wrongly, and most often missed. These are your text."""
+        """Plot the commonest false positives and misses. These plots show corpus text."""
         errors = self.results.model_errors
         labels = set(self.results.per_type)
         # The PII pass of `SpanEvaluator` records each stray prediction again, as "PII".
         errors = [e for e in errors if e.prediction != "PII" or not labels or "PII" in labels]
         # A span with the wrong label has an FP and an FN record too; a token has only this one.
-        told = {(e.sample_id, e.start, e.token) for e in errors if e.error_type is ErrorType.FN}
+        misses = {(e.sample_id, e.start, e.token) for e in errors if e.error_type is ErrorType.FN}
         errors = [
             error
             for error in errors
             if error.error_type is not ErrorType.WrongEntity
-            or (error.sample_id, error.start, error.token) not in told
+            or (error.sample_id, error.start, error.token) not in misses
         ]
         false = [(str(e.token), e.prediction) for e in errors if e.error_type is not ErrorType.FN]
         missed = [(str(e.token), e.annotation) for e in errors if e.error_type is not ErrorType.FP]
@@ -99,7 +99,7 @@ class Plotter:
             "common-errors-fp": bars("Most common false positives", self.model_name, false),
             "common-errors-fn": bars("Most common false negatives", self.model_name, missed),
         }
-        self._deliver(charts, output_folder)
+        self._save_and_show(charts, output_folder)
 
     def plot_confusion_matrix(
         self,
@@ -111,9 +111,9 @@ class Plotter:
             cause = "the matrix does not have a row and a column for each entity"
             raise InputError(Fault(cause, "Pass what to_confusion_matrix returns."))
         chart = _plots().confusion_grid(self.model_name, entities, confmatrix)
-        self._deliver({"confusion-matrix": chart}, output_folder)
+        self._save_and_show({"confusion-matrix": chart}, output_folder)
 
-    def _deliver(self, charts: dict[str, "Chart"], folder: StrPath | None) -> None:
+    def _save_and_show(self, charts: dict[str, "Chart"], folder: StrPath | None) -> None:
         if folder is not None:
             for name, chart in charts.items():
                 self._save(chart, Path(folder), name)
@@ -121,17 +121,17 @@ class Plotter:
             return
         if (notebook := sys.modules.get("IPython")) and notebook.get_ipython():
             for chart in charts.values():
-                importlib.import_module("IPython.display").display(self._shown(chart), raw=True)
+                importlib.import_module("IPython.display").display(self._media(chart), raw=True)
         elif folder is None:
             _log.warning("Plots are shown in notebooks. Elsewhere, give output_folder.")
 
-    def _shown(self, chart: "Chart") -> dict[str, str]:
-        """By media type. The picture is for viewers that run no scripts."""
+    def _media(self, chart: "Chart") -> dict[str, str]:
+        """Return the chart by media type. The SVG is for viewers that run no scripts."""
         shown = {"image/svg+xml": chart.to_svg()}
         if self.display_mode == "interactive":
             height = re.search(r'height="(\d+)', chart.to_svg())
             page = html.escape(_plots().interactive_page(chart))
-            shown["text/html"] = _FRAME.format(int(height[1]) + 40 if height else 600, page)
+            shown["text/html"] = _IFRAME.format(int(height[1]) + 40 if height else 600, page)
         return shown
 
     def _save(self, chart: "Chart", folder: Path, name: str) -> None:
@@ -149,5 +149,5 @@ class Plotter:
 
 
 def _plots() -> ModuleType:
-    """Altair takes a moment to load, and most users of this package never plot."""
+    """Import the charts lazily: Altair is slow to load, and most users never plot."""
     return importlib.import_module("leakbound.compat.presidio.evaluation.plots")

@@ -1,4 +1,4 @@
-"""The words that Presidio Evaluator leaves out of the count unless it is told otherwise."""
+"""The default skip words, which Presidio Evaluator leaves out when it scores."""
 
 import string
 
@@ -13,7 +13,7 @@ _LONGEST_RUNS = {"\n": 4, "\t": 4, ">": 6}
 
 
 def get_skip_words() -> list[str]:
-    """spaCy's English stop words, punctuation, white space, and some words around PII."""
+    """Return spaCy's English stop words, punctuation, white space, and words found near PII."""
     try:
         stop_words = require("spacy.lang.en.stop_words", "compat,spacy").STOP_WORDS
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Scoring span by span, by intersection over union."""
+"""`SpanEvaluator`, which matches gold and predicted spans by intersection over union."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ from leakbound.core.errors import Fault, InputError
 
 
 class SpanEvaluator(BaseEvaluator):
-    """Generic labels apply only when `generic_entities` is given."""
+    """Scores spans. Generic labels apply only when `generic_entities` is given."""
 
     def __init__(
         self,
@@ -68,23 +68,23 @@ class SpanEvaluator(BaseEvaluator):
         for sentence in sentences:
             gold = build_spans(sentence, sentence.gold, skipped)
             predicted = build_spans(sentence, sentence.predicted, skipped)
-            collected = set()
-            for span, touching in overlaps(gold, predicted, self.char_based):
-                collected.update(touching)
-                tally.add_gold(sentence, span, self._groups(span, touching))
+            on_gold = set()
+            for span, on_span in overlaps(gold, predicted, self.char_based):
+                on_gold.update(on_span)
+                tally.add_gold(sentence, span, self._groups(span, on_span))
             for span in predicted:
-                if span not in collected:
-                    tally.add_stray(sentence, span)
+                if span not in on_gold:
+                    tally.add_false_alarm(sentence, span)
         return tally
 
-    def _groups(self, gold: TokenSpan, touching: Sequence[TokenSpan]) -> list["_Group"]:
+    def _groups(self, gold: TokenSpan, on_span: Sequence[TokenSpan]) -> list["_Group"]:
         by_label: dict[str, list[TokenSpan]] = {}
-        for span in touching:
+        for span in on_span:
             generic = span.label in self.generic_entities or gold.label in self.generic_entities
             by_label.setdefault(gold.label if generic else span.label, []).append(span)
         groups = []
         for label, members in by_label.items():
-            if len(touching) == 1:
+            if len(on_span) == 1:
                 iou = plain_iou(gold, members[0], self.char_based)
             else:
                 iou = pooled_iou(gold, members, self.char_based)
@@ -104,19 +104,19 @@ class _Group:
 
 @dataclass
 class _Tally:
-    """One pass. Unless it is `by_label`, only stray predictions leave cells and records."""
+    """One pass's counts. Without `by_label`, only false alarms reach `confusion` and `errors`."""
 
-    cells: Counter[tuple[str, str]]
+    confusion: Counter[tuple[str, str]]
     errors: list[ModelError]
     by_label: bool
     counts: defaultdict[str, PIIEvaluationMetrics] = field(
         default_factory=lambda: defaultdict(PIIEvaluationMetrics)
     )
 
-    def add_stray(self, sentence: Sentence, span: TokenSpan) -> None:
+    def add_false_alarm(self, sentence: Sentence, span: TokenSpan) -> None:
         self.counts[span.label].num_predicted += 1
         self.counts[span.label].false_positives += 1
-        self.cells[OUTSIDE, span.label] += 1
+        self.confusion[OUTSIDE, span.label] += 1
         self._record(sentence, span, (OUTSIDE, span.label), "It overlaps no gold span.")
 
     def add_gold(self, sentence: Sentence, gold: TokenSpan, groups: Sequence[_Group]) -> None:
@@ -135,18 +135,18 @@ class _Tally:
             why = _explain(gold, groups[0]) if groups else "No prediction overlaps it."
             self._record(sentence, gold, (gold.label, OUTSIDE), why)
         if not groups:
-            self.cells[gold.label, OUTSIDE] += 1
+            self.confusion[gold.label, OUTSIDE] += 1
         for group in groups:
-            self._describe(sentence, gold, group, first=group is groups[0])
+            self._add_group(sentence, gold, group, first=group is groups[0])
 
-    def _describe(self, sentence: Sentence, gold: TokenSpan, group: _Group, first: bool) -> None:
+    def _add_group(self, sentence: Sentence, gold: TokenSpan, group: _Group, first: bool) -> None:
         same = group.label == gold.label
         if group.passes:
-            self.cells[gold.label, group.label] += 1
+            self.confusion[gold.label, group.label] += 1
         else:
-            self.cells[OUTSIDE, group.label] += 1
+            self.confusion[OUTSIDE, group.label] += 1
             if first or not same:
-                self.cells[gold.label, OUTSIDE] += 1
+                self.confusion[gold.label, OUTSIDE] += 1
         if group.passes and not same:
             self._record(sentence, gold, (gold.label, group.label), _explain(gold, group))
         if not (group.passes and same):
@@ -160,9 +160,8 @@ class _Tally:
 
 def _explain(gold: TokenSpan, group: _Group) -> str:
     verdict = "meets" if group.passes else "is under"
-    return (
-        f"Gold {gold.label}, predicted {group.label}; IoU {group.iou:.2f} {verdict} the threshold."
-    )
+    labels = f"Gold {gold.label}, predicted {group.label}"
+    return f"{labels}; IoU {group.iou:.2f} {verdict} the threshold."
 
 
 def _as_pii(sentence: Sentence) -> Sentence:

@@ -1,4 +1,4 @@
-"""Scoring token by token."""
+"""`TokenEvaluator`, which compares gold and predicted tags token by token."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,11 +14,11 @@ from leakbound.compat.presidio.frame import Frame
 from leakbound.compat.sentences import OUTSIDE, Sentence
 from leakbound.core.errors import require_choice
 
-_Cells = Mapping[tuple[str, str], int]
+_Confusion = Mapping[tuple[str, str], int]
 
 
 class TokenEvaluator(BaseEvaluator):
-    """A generic label agrees with any other; a skip word counts only when it is right."""
+    """Scores tokens. A generic label matches any label; errors on skip words are ignored."""
 
     def calculate_score_on_df(
         self, results_df: Frame, beta: float = 2, level: str = "both"
@@ -32,7 +32,7 @@ class TokenEvaluator(BaseEvaluator):
         return self._with_scores(self._compare(sentences), beta, level)
 
     def evaluate_sample(self, sample: InputSample, prediction: Sequence[str]) -> EvaluationResult:
-        """One sample's cells and errors, for `calculate_score` to add up."""
+        """Return one sample's confusion counts and errors, for `calculate_score` to add up."""
         sample.complete()
         result = self._compare(self._kept([sample.with_prediction(prediction)]))
         result.text = sample.full_text
@@ -85,16 +85,16 @@ def _error(sentence: Sentence, at: int) -> ModelError:
     )
 
 
-def _as_pii(cells: _Cells) -> _Cells:
+def _as_pii(confusion: _Confusion) -> _Confusion:
     merged: Counter[tuple[str, str]] = Counter()
-    for (gold, found), tokens in cells.items():
+    for (gold, found), tokens in confusion.items():
         merged[gold if gold == OUTSIDE else "PII", found if found == OUTSIDE else "PII"] += tokens
     return merged
 
 
-def _count_by_label(cells: _Cells) -> defaultdict[str, PIIEvaluationMetrics]:
+def _count_by_label(confusion: _Confusion) -> defaultdict[str, PIIEvaluationMetrics]:
     counts: defaultdict[str, PIIEvaluationMetrics] = defaultdict(PIIEvaluationMetrics)
-    for (gold, found), tokens in cells.items():
+    for (gold, found), tokens in confusion.items():
         counts[gold].num_annotated += tokens
         counts[found].num_predicted += tokens
         if gold == found:

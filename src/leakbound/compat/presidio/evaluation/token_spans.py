@@ -1,4 +1,4 @@
-"""The spans that `SpanEvaluator` builds from tags, and how much two of them agree."""
+"""Build spans from token tags for `SpanEvaluator`, and compute their IoU."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator, Sequence
@@ -11,7 +11,7 @@ from leakbound.compat.sentences import Sentence, runs
 
 @dataclass(eq=False)
 class TokenSpan:
-    """`start` and `end` leave out the skip words at its edges; `outer_*` include them."""
+    """A span whose `start` and `end` exclude skip words at its edges, unlike `outer_*`."""
 
     label: str
     outer_start: int
@@ -28,20 +28,18 @@ class TokenSpan:
 def build_spans(
     sentence: Sentence, tags: Sequence[str], skipped: Container[str]
 ) -> list[TokenSpan]:
-    """Runs of one label without their skip words, joined where only skip words part them."""
+    """Make a span of each run of one label, joining runs that only skip words separate."""
     spans: list[TokenSpan] = []
     previous_stop = 0
     for label, positions in runs(tags):
-        words = {
-            at: word for at in positions if (word := sentence.tokens[at].lower()) not in skipped
-        }
+        lowered = {at: sentence.tokens[at].lower() for at in positions}
+        words = {at: word for at, word in lowered.items() if word not in skipped}
         if not words:
             continue
         between = (token.lower().strip() for token in sentence.tokens[previous_stop : positions[0]])
         if not (spans and spans[-1].label == label and all(word in skipped for word in between)):
-            spans.append(
-                TokenSpan(label, sentence.starts[positions[0]], sentence.starts[min(words)])
-            )
+            outer_start, start = sentence.starts[positions[0]], sentence.starts[min(words)]
+            spans.append(TokenSpan(label, outer_start, start))
         last = max(words)
         spans[-1].words.update(words)
         spans[-1].end = sentence.starts[last] + len(words[last])
@@ -53,7 +51,7 @@ def build_spans(
 def overlaps(
     gold: Sequence[TokenSpan], predicted: Sequence[TokenSpan], char_based: bool
 ) -> Iterator[tuple[TokenSpan, list[TokenSpan]]]:
-    """Each gold span, with the predictions that share something with it."""
+    """Yield each gold span with the predictions that overlap it."""
     starts = [span.start for span in predicted]
     reaches = list(accumulate((span.end for span in predicted), max))
     for span in gold:
@@ -70,7 +68,7 @@ def plain_iou(gold: TokenSpan, found: TokenSpan, char_based: bool) -> float:
 
 
 def pooled_iou(gold: TokenSpan, members: Sequence[TokenSpan], char_based: bool) -> float:
-    """The Jaccard index of a gold span and several predictions together.
+    """Return the IoU (Jaccard index) of a gold span and several predictions together.
 
     Characters are counted as Presidio Evaluator counts them: both ends included, and every
     member after the first moved back by one.

@@ -1,4 +1,4 @@
-"""Detectors that answer with one tag a token."""
+"""Presidio Evaluator's model classes: detectors that return one tag for each token."""
 
 from leakbound.compat.presidio.models.base_model import BaseModel
 from leakbound.compat.presidio.models.presidio_analyzer_wrapper import PresidioAnalyzerWrapper

@@ -1,4 +1,4 @@
-"""What a detector implements to fill the five-column frame."""
+"""The base class of models, which runs one over a dataset to make the frame of tags."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,13 +33,16 @@ class BaseModel(ABC):
 
     @abstractmethod
     def predict(self, sample: InputSample, **kwargs: Any) -> list[str]:
-        """One tag for each of `sample.tokens`."""
+        """Return one tag for each of `sample.tokens`."""
 
     def batch_predict(self, dataset: Sequence[InputSample], **kwargs: Any) -> list[list[str]]:
         return [self.predict(sample, **kwargs) for sample in dataset]
 
     def predict_dataset(self, dataset: Iterable[InputSample]) -> Frame:
-        """One row a token: `sentence_id`, `token`, `annotation`, `prediction`, `start_indices`."""
+        """Return a frame with a row for each token.
+
+        Its columns are `sentence_id`, `token`, `annotation`, `prediction` and `start_indices`.
+        """
         samples = list(dataset)
         for sample in samples:
             sample.complete()

@@ -1,4 +1,4 @@
-"""Presidio Analyzer as a model."""
+"""Wrap Presidio's `AnalyzerEngine` as a model that tags tokens."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from leakbound.compat.presidio.data_objects import InputSample
 from leakbound.compat.presidio.models.base_model import BaseModel
-from leakbound.compat.presidio.span_to_tag import Piece, tag_tokens
+from leakbound.compat.presidio.span_to_tag import ScoredSpan, tag_tokens
 from leakbound.detectors.adapting.extras import require
 
 _log = logging.getLogger(__name__)
@@ -14,7 +14,7 @@ _DEFAULT_THRESHOLD = 0.4
 
 
 class PresidioAnalyzerWrapper(BaseModel):
-    """`score_threshold` overrides the engine's own; None leaves it to the engine."""
+    """Runs an engine. `score_threshold` overrides the engine's own, unless it is None."""
 
     def __init__(
         self,
@@ -39,17 +39,17 @@ class PresidioAnalyzerWrapper(BaseModel):
         self.ad_hoc_recognizers = ad_hoc_recognizers
         self.context = context
         self.allow_list = allow_list
-        own = getattr(analyzer_engine, "default_score_threshold", 0)
-        if own and own != score_threshold == _DEFAULT_THRESHOLD:
+        engine_threshold = getattr(analyzer_engine, "default_score_threshold", 0)
+        if engine_threshold and engine_threshold != score_threshold == _DEFAULT_THRESHOLD:
             _log.warning(
                 "The wrapper's score_threshold of %s applies, not the engine's %s. "
                 "Pass score_threshold=None to use the engine's.",
                 score_threshold,
-                own,
+                engine_threshold,
             )
 
     def predict(self, sample: InputSample, **kwargs: Any) -> list[str]:
-        """`kwargs` go to the engine's `analyze`."""
+        """Return a tag for each token. `kwargs` go to the engine's `analyze`."""
         options = {
             "language": self.language,
             "entities": self.entities,
@@ -65,5 +65,5 @@ class PresidioAnalyzerWrapper(BaseModel):
 
 def tags_of(sample: InputSample, findings: Sequence[Any]) -> list[str]:
     sample.complete()
-    pieces = [Piece(one.start, one.end, one.entity_type, one.score) for one in findings]
-    return tag_tokens(sample.tokens, sample.start_indices, pieces)
+    spans = [ScoredSpan(one.start, one.end, one.entity_type, one.score) for one in findings]
+    return tag_tokens(sample.tokens, sample.start_indices, spans)

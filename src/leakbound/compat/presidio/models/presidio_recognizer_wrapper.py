@@ -1,4 +1,4 @@
-"""One of Presidio's recognizers as a model."""
+"""Wrap a single Presidio recognizer as a model that tags tokens."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from leakbound.compat.presidio.models.presidio_analyzer_wrapper import tags_of
 
 
 class PresidioRecognizerWrapper(BaseModel):
-    """One recognizer, without an engine around it."""
+    """Runs one recognizer directly, without an `AnalyzerEngine`."""
 
     def __init__(
         self,
