@@ -33,7 +33,8 @@ def test_only_an_option_that_is_set_can_enter_a_lock_or_a_signature():
 @pytest.mark.parametrize("name", [name for name, one in SCORING.items() if one.choices])
 def test_each_declared_choice_is_accepted_and_another_is_refused(name):
     gold = [{"id": "a", "text": "Ana went", "spans": [[0, 3, "PERSON"]]}]
-    for choice in set(OPTIONS[name].choices) - {"direct", "quasi"}:  # these need marked gold
+    need_richer_gold = {"linked", "direct", "quasi", "section"}
+    for choice in set(OPTIONS[name].choices) - need_richer_gold:
         assert leakbound.evaluate(gold, gold, **{name: choice}).documents == 1
     with pytest.raises(leakbound.InputError):
         leakbound.evaluate(gold, gold, **{name: "other"})

@@ -5,8 +5,8 @@ import pytest
 from distributed import LocalCluster
 from support import document, run, write_jsonl
 
-import leakbound
 from leakbound.formats.corpus import shards
+from leakbound.inputs import load, predictions
 
 
 @pytest.fixture
@@ -31,8 +31,7 @@ def in_parallel(monkeypatch):
     def start():
         monkeypatch.setattr(shards, "_LEAST_BYTES", 0)
         monkeypatch.setattr(shards, "_LEAST_BYTES_A_SHARD", 0)
-        for module, name in (("inputs", "read_gold"), ("predictions", "read_predictions")):
-            module = getattr(leakbound.api, module)
+        for module, name in ((load, "read_gold"), (predictions, "read_predictions")):
             monkeypatch.setattr(module, name, noting(getattr(module, name)))
         return in_turn
 

@@ -135,7 +135,7 @@ def _name(source: object, found: Predictions, place: int, every: Sequence[object
 def with_pairs(
     entrants: list[Entrant], gold: Corpus, options: Options
 ) -> tuple[list[Entrant], list[Pair]]:
-    """Pair each run of the baseline with each candidate's. A filter adds a filtered copy of each."""
+    """Pair each baseline run with each candidate's. A filter adds a filtered copy of each."""
     first = [at for at, one in enumerate(entrants) if one.system == entrants[0].system]
     pairs: list[Pair] = list(product(first, range(len(first), len(entrants))))
     if options.running.filter:

@@ -1,9 +1,9 @@
 """Run leakbound's own evaluation on a Presidio Evaluator frame."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import leakbound
+from leakbound.api.evaluate import Evaluation, evaluate
 from leakbound.compat.presidio.data_objects import InputSample
 from leakbound.compat.presidio.entity_mapping import MappedResults
 from leakbound.compat.presidio.frame import Frame, to_sentences
@@ -13,13 +13,10 @@ from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import quoted
 
-if TYPE_CHECKING:
-    from leakbound.api.evaluate import Evaluation
-
 
 def evaluate_frame(
     frame: Frame, dataset: Iterable[InputSample] | None = None, **options: Any
-) -> "Evaluation":
+) -> Evaluation:
     """Run `leakbound.evaluate`, with its options, on a frame. Each run of a label is a span.
 
     Tags cannot tell two neighbouring spans from one. Give the `dataset` that the frame came from
@@ -37,7 +34,7 @@ def evaluate_frame(
         gold = [_document(position, sample) for position, sample in enumerate(dataset)]
         _check_same_texts(gold, sentences)
         predictions += [Document(one.id) for one in gold if not one.text]  # no tokens, so no rows
-    return leakbound.evaluate(gold, predictions, **options)
+    return evaluate(gold, predictions, **options)
 
 
 def _spans(sentence: Sentence, tags: Sequence[str]) -> list[Span]:
