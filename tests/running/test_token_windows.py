@@ -17,7 +17,7 @@ from leakbound.detectors.base import DetectorOptions
 from leakbound.detectors.kinds.models.artifacts import Artifact
 from leakbound.detectors.kinds.models.classifier import Network, TokenClassifier, token_limit
 from leakbound.detectors.kinds.models.tags import TagSet
-from leakbound.detectors.kinds.models.tokens import Tokens, batches, token_windows, units
+from leakbound.detectors.kinds.models.tokens import Tokens, batches, tagged_units, token_windows
 
 PAD, EDGE, LOWER, CAPITAL = range(4)
 
@@ -154,7 +154,7 @@ def test_a_word_ends_at_punctuation_and_in_scripts_without_spaces(pieces, words)
     # As SentencePiece gives it: a word mark on the first character, and all of it one word.
     offsets = [(0, 1), *pairwise(ends)]
     tokens = Tokens([7] + [1] * len(pieces), offsets, [0] * len(offsets))
-    firsts, found = units(text, tokens, whole_words=True, word_mark=7)
+    firsts, found = tagged_units(text, tokens, whole_words=True, word_mark=7)
     assert [text[start:end] for start, end in found] == words
     assert firsts[0] == 1
 

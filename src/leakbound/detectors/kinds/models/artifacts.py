@@ -1,4 +1,4 @@
-"""Finding a model's files, in a folder or on the Hugging Face Hub, and hashing them."""
+"""Find a model's files, in a folder or on the Hugging Face Hub, and hash them."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from leakbound.core.files import read_bytes
 from leakbound.core.wording import quoted
 from leakbound.detectors.adapting.extras import require
 
-# What a tokenizer or a configuration can be made of.
+# The files that can hold a model's configuration or tokenizer.
 SETTINGS_FILES = (
     "config.json",
     "tokenizer.json",
@@ -30,14 +30,14 @@ _REPOSITORY = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
 class Artifact(NamedTuple):
-    """The files that a detector loaded."""
+    """The hashes and total size of the files that a detector loaded."""
 
     identity: dict[str, Any]
     size_bytes: int
 
 
 class Source:
-    """Where a model lies: a folder, or one commit of a repository in the Hub's local cache."""
+    """A model's location: a folder, or one commit of a repository in the Hub's local cache."""
 
     def __init__(self, kind: str, name: str | None, revision: str | None) -> None:
         if not name:
@@ -59,22 +59,22 @@ class Source:
             self.commit = self.folder.name
 
     def files(self, *patterns: str) -> list[Path]:
-        """The files that match, downloaded first if they are in a repository."""
+        """Return the files that match, downloading them first if the model is a repository."""
         if self.commit and patterns:
             self._download(patterns, self.commit)
         return matching(self.folder, patterns)
 
     def names(self) -> list[str]:
-        """Every file that the model has, downloaded or not."""
+        """List all of the model's files, whether or not they have been downloaded."""
         if self.commit:
-            with suppress(Exception):  # Offline, what is in the cache has to do.
+            with suppress(Exception):  # When offline, list the cached files instead.
                 hub = require("huggingface_hub", self.kind)
                 return sorted(hub.list_repo_files(self.name, revision=self.commit))
         files = matching(self.folder, ["*", "*/*"])
         return [path.relative_to(self.folder).as_posix() for path in files]
 
     def torch_weights(self) -> list[Path]:
-        """The weights that Transformers takes from this folder: safetensors before pickles."""
+        """Return the weight files that Transformers would load. It prefers safetensors."""
         for name in ("model.safetensors", "pytorch_model.bin"):
             if single := self.files(name):
                 return single
@@ -87,11 +87,8 @@ class Source:
 
     def artifact(self, weights: Sequence[Path], settings: Sequence[Path]) -> Artifact:
         hashes = _hashes(self.folder, [*weights, *settings])
-        identity = {
-            "artifact_sha256": _combined(dict(list(hashes.items())[: len(weights)])),
-            "files": hashes,
-            "revision": self.commit,
-        }
+        of_weights = _combined_hash(dict(list(hashes.items())[: len(weights)]))
+        identity = {"artifact_sha256": of_weights, "files": hashes, "revision": self.commit}
         return Artifact(identity, sum(path.stat().st_size for path in [*weights, *settings]))
 
     def _download(self, patterns: Sequence[str], revision: str | None) -> Path:
@@ -121,13 +118,13 @@ def matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
 
 
 def folder_artifact(folder: Path) -> Artifact:
-    """For a model that is its whole folder."""
+    """Hash a model that consists of every file in a folder, as a spaCy pipeline does."""
     files = [
         path
         for path in matching(folder, ["**/*"])
         if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
     ]
-    identity = {"artifact_sha256": _combined(_hashes(folder, files))}
+    identity = {"artifact_sha256": _combined_hash(_hashes(folder, files))}
     return Artifact(identity, sum(path.stat().st_size for path in files))
 
 
@@ -151,8 +148,8 @@ def _hashes(folder: Path, files: Sequence[Path]) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): file_sha256(path) for path in files}
 
 
-def _combined(hashes: dict[str, str]) -> str:
-    """One file's own hash; for several, the hash of what `sha256sum` prints for them."""
+def _combined_hash(hashes: dict[str, str]) -> str:
+    """Return a single file's hash, or for several files the hash of `sha256sum`'s output."""
     if len(hashes) == 1:
         return next(iter(hashes.values()))
     lines = "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes))

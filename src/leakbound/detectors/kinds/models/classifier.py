@@ -1,4 +1,4 @@
-"""Token classification, whichever library runs the network."""
+"""Run a token classifier over texts of any length. The `hf:` and `onnx:` detectors share this."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,19 +10,9 @@ from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.detectors.base import DetectorOptions, Found
 from leakbound.detectors.kinds.models.artifacts import Artifact
 from leakbound.detectors.kinds.models.decoders import DECODERS, Scores, decode
-from leakbound.detectors.kinds.models.library import (
-    WINDOW_OPTIONS,
-    LibraryDetector,
-    Windowing,
-)
+from leakbound.detectors.kinds.models.library import WINDOW_OPTIONS, LibraryDetector, Windowing
 from leakbound.detectors.kinds.models.tags import TagSet
-from leakbound.detectors.kinds.models.tokens import (
-    Tokens,
-    TokenWindow,
-    batches,
-    token_windows,
-    units,
-)
+from leakbound.detectors.kinds.models.tokens import Tokens, batches, tagged_units, token_windows
 
 CLASSIFIER_OPTIONS = WINDOW_OPTIONS | {
     "batch_size",
@@ -32,11 +22,11 @@ CLASSIFIER_OPTIONS = WINDOW_OPTIONS | {
     "threads",
     "trim_punctuation",
 }
-_USUAL_WINDOW = 512
-_USUAL_BATCH = 32
-# Transformers writes "no limit" as an enormous one.
+_DEFAULT_WINDOW = 512
+_DEFAULT_BATCH = 32
+# Transformers writes "no limit" as a very large number.
 _NO_LIMIT = 10**9
-# These number their positions from just after the padding token.
+# These model types number their positions from just after the padding token.
 _SHIFTED_POSITIONS = ("roberta", "camembert", "longformer", "luke", "mpnet", "xmod")
 
 Ids = NDArray[np.int64]
@@ -55,7 +45,7 @@ class Network(NamedTuple):
 class TokenClassifier(LibraryDetector):
     """Scores a text window by window, then decodes it in one piece.
 
-    So no span is ever cut or repeated at a window's edge, and a Viterbi path is legal across it.
+    This way no span is cut or repeated at a window's edge, and a Viterbi path is legal across it.
     """
 
     def __init__(
@@ -85,7 +75,7 @@ class TokenClassifier(LibraryDetector):
         self._trim_punctuation = bool(options.trim_punctuation)
         # Dynamic quantisation scales a whole batch at once, so neighbours change a text's spans.
         quantised = network.precision.startswith("int")
-        self._batch_size = options.batch_size or (1 if quantised else _USUAL_BATCH)
+        self._batch_size = options.batch_size or (1 if quantised else _DEFAULT_BATCH)
         settings = {
             "precision": network.precision,
             "decoder": self._decoder,
@@ -99,12 +89,12 @@ class TokenClassifier(LibraryDetector):
         super().__init__(artifact, settings)
 
     def _find(self, texts: Sequence[str]) -> list[Found]:
-        read = [self._read(text) for text in texts]
+        read = [self._tokenize(text) for text in texts]
         logits = self._score([tokens for tokens, _ in read])
         found = []
         for text, (tokens, unread), scores in zip(texts, read, logits, strict=True):
-            # An E belongs on a span's last token, so a word's first cannot stand for all of it.
-            firsts, offsets = units(
+            # An E tag goes on a span's last token, so such a model is decoded token by token.
+            firsts, offsets = tagged_units(
                 text, tokens, whole_words=not self._tags.marks_ends, word_mark=self._word_mark
             )
             spans = decode(
@@ -118,8 +108,8 @@ class TokenClassifier(LibraryDetector):
             found.append(Found(spans, unread))
         return found
 
-    def _read(self, text: str) -> tuple[Tokens, int]:
-        """The tokens that the model will see, and the number of characters after them."""
+    def _tokenize(self, text: str) -> tuple[Tokens, int]:
+        """Tokenize a text. Also return how many characters `--truncate` left unread."""
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
         tokens = Tokens(encoding.ids, encoding.offsets, encoding.word_ids)
         room = self._room
@@ -135,7 +125,10 @@ class TokenClassifier(LibraryDetector):
             for tokens, scores in zip(texts, logits, strict=True)
             for window in token_windows(tokens.words, self._room, self._windowing.window_overlap)
         ]
-        rows = [self._row(tokens, window) for tokens, window, _ in work]
+        rows = [
+            [*self._before, *tokens.ids[window.start : window.end], *self._after]
+            for tokens, window, _ in work
+        ]
         on_cpu = self._network.device == "cpu"
         for batch in batches([len(row) for row in rows], self._batch_size, on_cpu=on_cpu):
             outputs = self._network.run(*self._padded([rows[at] for at in batch]))
@@ -144,9 +137,6 @@ class TokenClassifier(LibraryDetector):
                 shift = len(self._before) - start
                 scores[keep_start:keep_end] = output[keep_start + shift : keep_end + shift]
         return logits
-
-    def _row(self, tokens: Tokens, window: TokenWindow) -> list[int]:
-        return [*self._before, *tokens.ids[window.start : window.end], *self._after]
 
     def _padded(self, rows: Sequence[list[int]]) -> tuple[Ids, Ids]:
         ids = np.full((len(rows), max(map(len, rows))), self._pad_id, np.int64)
@@ -172,7 +162,7 @@ def tags_of(config: Mapping[str, Any], model: str) -> TagSet:
 
 
 def token_limit(config: Mapping[str, Any], tokenizer_limit: float | None) -> int | None:
-    """The most tokens that the model can read at once, if it says."""
+    """Return the most tokens that the model can read at once, or None if it does not say."""
     positions = config.get("max_position_embeddings") or config.get("n_positions")
     if positions and any(name in config.get("model_type", "") for name in _SHIFTED_POSITIONS):
         positions -= (config.get("pad_token_id") or 0) + 1
@@ -181,17 +171,17 @@ def token_limit(config: Mapping[str, Any], tokenizer_limit: float | None) -> int
 
 
 def _windowing(options: DetectorOptions, limit: int | None, least: int) -> Windowing:
-    usual = min(limit or _USUAL_WINDOW, _USUAL_WINDOW)
-    window = usual if options.window is None else options.window
+    default = min(limit or _DEFAULT_WINDOW, _DEFAULT_WINDOW)
+    window = default if options.window is None else options.window
     if not least <= window <= (limit or window):
         choice = f"from {least} to {limit:,}" if limit else f"{least} or more"
         cause = f"this model cannot read a window of {window:,} tokens"
         raise InputError(Fault(cause, f"Give --window {choice}."))
-    return Windowing.choose(options, window=usual, overlap=_USUAL_WINDOW // 4)
+    return Windowing.choose(options, window=default, overlap=_DEFAULT_WINDOW // 4)
 
 
 def _special_ids(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """What the tokenizer puts before a text and after it."""
+    """Return the ids of the special tokens that the tokenizer puts before and after a text."""
     probe = tokenizer.encode("a")
     own = [at for at, sequence in enumerate(probe.sequence_ids) if sequence is not None]
     return probe.ids[: own[0]], probe.ids[own[-1] + 1 :]

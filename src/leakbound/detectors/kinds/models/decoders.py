@@ -1,4 +1,4 @@
-"""From a row of scores for each token or word to scored spans."""
+"""Decode a model's tag scores into spans, by argmax or by Viterbi."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -35,17 +35,18 @@ def decode(
     decoder: str,
     trim_punctuation: bool,
 ) -> list[Span]:
-    """The spans of `text`, where `logits[i]` scores the characters `offsets[i]`.
+    """Return the spans of `text`, where `logits[i]` scores the characters `offsets[i]`.
 
     A span's score is the mean probability of the tags that were chosen for it.
     """
     if not len(offsets):
         return []
     if not np.isfinite(logits).all():
-        # The best of several NaNs is the first, which is usually O: "found nothing".
+        # argmax of NaNs picks the first tag, usually O, which would read as "found nothing".
         raise DetectorError("the model gave scores that are not finite numbers")
     path = best_legal_path(logits, tags) if decoder == "viterbi" else logits.argmax(axis=1)
-    probabilities = _probabilities(logits, path)
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities = (weights[np.arange(len(path)), path] / weights.sum(axis=1)).tolist()
     runs = (
         _Run(offsets[first][0], offsets[last - 1][1], label, probabilities[first:last])
         for first, last, label, _, _ in chunks_of([tags.tags[index] for index in path.tolist()])
@@ -59,7 +60,7 @@ def decode(
 
 
 def best_legal_path(logits: Scores, tags: TagSet) -> NDArray[np.intp]:
-    """The legal sequence of tags with the highest sum of scores. Ties go to the earlier tag."""
+    """Find the legal tag sequence with the highest total score. Ties go to the earlier tag."""
     path: NDArray[np.intp] = logits.argmax(axis=1)
     if tags.opens[path[0]] and tags.closes[path[-1]] and tags.follows[path[:-1], path[1:]].all():
         return path
@@ -75,12 +76,6 @@ def best_legal_path(logits: Scores, tags: TagSet) -> NDArray[np.intp]:
     for position in range(len(logits) - 1, 0, -1):
         path[position - 1] = came_from[position, path[position]]
     return path
-
-
-def _probabilities(logits: Scores, path: NDArray[np.intp]) -> list[float]:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chosen: list[float] = (weights[np.arange(len(path)), path] / weights.sum(axis=1)).tolist()
-    return chosen
 
 
 def _trimmed(text: str, run: _Run, punctuation: bool) -> _Run:

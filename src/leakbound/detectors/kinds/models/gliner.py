@@ -23,7 +23,7 @@ from leakbound.detectors.kinds.models.library import (
 
 OPTIONS = WINDOW_OPTIONS | {"device", "entities", "revision", "threads", "threshold"}
 
-USUAL_ENTITIES = (
+DEFAULT_ENTITIES = (
     "person",
     "organization",
     "address",
@@ -55,7 +55,7 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
         artifact = source.artifact(weights, source.files("gliner_config.json", *SETTINGS_FILES))
         with pytorch.without_progress_bars("gliner"):
             model = gliner.GLiNER.from_pretrained(str(source.folder), map_location=str(device))
-        entities = list(dict.fromkeys(options.entities or USUAL_ENTITIES))
+        entities = list(dict.fromkeys(options.entities or DEFAULT_ENTITIES))
         return _Gliner(model.eval(), artifact, windowing, entities, threshold)
 
 
@@ -97,7 +97,7 @@ class _Gliner(LibraryDetector):
         return in_order([Span(e["start"], e["end"], e["label"], float(e["score"])) for e in found])
 
     def _fill(self, text: str) -> float:
-        """GLiNER drops what lies past its limit in words, or past its encoder's in tokens."""
+        """Return the share that a text takes of the word or token limit; GLiNER drops the rest."""
         words = [word for word, _, _ in self._model.data_processor.words_splitter(text)]
         most_words: int = self._model.config.max_len
         return max(len(words) / most_words, self._token_count(words) / self._room)

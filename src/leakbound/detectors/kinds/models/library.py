@@ -1,4 +1,4 @@
-"""What the detectors built on another library share: silence, safe errors and identity."""
+"""The base of detectors that wrap a library. It keeps text out of the library's logs and errors."""
 
 import logging
 import os
@@ -54,7 +54,7 @@ _silence = _Silence()
 
 @contextmanager
 def loading(library: str) -> Iterator[None]:
-    """Around the loading of a model. It has seen no text yet, so its errors may be quoted."""
+    """Wrap the loading of a model. The library has seen no text yet, so its errors are quoted."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     try:
@@ -70,7 +70,7 @@ def loading(library: str) -> Iterator[None]:
 
 
 class LibraryDetector(Detector):
-    """A detector whose library must never get to quote the text."""
+    """A detector that mutes its library and reports only the type of an error, never its text."""
 
     library: str
 
@@ -89,7 +89,7 @@ class LibraryDetector(Detector):
             raise
         except Exception as error:
             kind = type(error).__name__
-        # Raised out here, the error does not carry the library's own as its context.
+        # Raising outside the `except` block keeps the library's error out of the traceback.
         raise DetectorError(f"{self.library} raised {kind}")
 
     def identity(self) -> dict[str, Any]:

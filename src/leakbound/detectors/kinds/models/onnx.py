@@ -31,7 +31,7 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
         raise InputError(Fault(cause, "Give --device cpu, or use hf: for a GPU."))
     with loading("ONNX Runtime"):
         require("onnxruntime", "onnx")
-        name, graph_name = _split(argument)
+        name, graph_name = _split_argument(argument)
         source = Source("onnx", name, options.revision)
         graph = _graph_file(source, graph_name)
         files = _settings_files(source, graph)
@@ -52,8 +52,8 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
         )
 
 
-def _split(argument: str | None) -> tuple[str | None, str | None]:
-    """The folder or repository, and the graph in it if the argument goes on to name one."""
+def _split_argument(argument: str | None) -> tuple[str | None, str | None]:
+    """Split the argument into a folder or repository, and the path of an `.onnx` file in it."""
     if not argument or not argument.endswith(".onnx"):
         return argument, None
     path = Path(argument).expanduser()
@@ -83,7 +83,7 @@ def _graph_file(source: Source, name: str | None) -> Path:
 
 
 def _settings_files(source: Source, graph: Path) -> dict[str, Path]:
-    """Each from beside the graph if it is there, else from the model's root."""
+    """Find the configuration and tokenizer files, beside the graph or else in the root."""
     beside = glob.escape(graph.parent.relative_to(source.folder).as_posix())
     names = ["config.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt"]
     found = source.files(*names)
@@ -111,7 +111,7 @@ def _tokenizer(
     tokenizers = require("tokenizers", "onnx")
     if "tokenizer.json" in files:
         return tokenizers.Tokenizer.from_file(str(files["tokenizer.json"]))
-    # A vocabulary alone does not say how to cut text. Only plain BERT's way is safe to assume.
+    # A vocabulary alone does not say how to split text, so only plain BERT is accepted.
     kind = settings.get("tokenizer_class") or f"{config.get('model_type')}Tokenizer"
     plain = kind.lower().removesuffix("fast") in ("berttokenizer", "distilberttokenizer")
     if "vocab.txt" not in files or "do_lower_case" not in settings or not plain:

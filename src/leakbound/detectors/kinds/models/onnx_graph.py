@@ -1,4 +1,4 @@
-"""The precision of an ONNX file and the other files it needs, read without loading its weights.
+"""Read an ONNX file's precision and the names of its data files, without loading its weights.
 
 The `onnx` package would hold a second copy of the model, and so double the peak memory that a
 run reports. The field numbers are those of onnx.proto.
@@ -41,7 +41,7 @@ def inspect_graph(path: Path) -> Graph:
 
 
 class _Message:
-    """One protobuf message. Nested ones stay where they are until they are asked for."""
+    """One protobuf message. Nested messages are parsed only when they are asked for."""
 
     def __init__(self, data: mmap.mmap, extent: slice) -> None:
         self._data = data
@@ -89,7 +89,7 @@ class _Message:
 
 
 def _packed_precision(nodes: list[_Message]) -> str | None:
-    """Weights of fewer than 8 bits are stored as bytes; only their operator tells."""
+    """Find weights of under 8 bits. They are stored as bytes, so only their operator shows it."""
     for node in nodes:
         if node.text(_OP_TYPE) == "MatMulNBits":
             for attribute in node.messages(_ATTRIBUTE):
@@ -99,7 +99,7 @@ def _packed_precision(nodes: list[_Message]) -> str | None:
 
 
 def _stored_precision(tensors: list[_Message]) -> str:
-    """Integers if any matrix is quantised, as the embeddings often are not; else the most used."""
+    """Name the commonest weight type. Integers win, since embeddings often stay unquantised."""
     weights: Counter[int] = Counter()
     for tensor in tensors:
         if len(shape := tensor.numbers(_DIMENSIONS)) >= 2:

@@ -66,7 +66,7 @@ class _OpenMed(LibraryDetector):
             "config": config,
             "loader": loader,
         }
-        self._try_out()
+        self._warm_up()
         settings = {
             "precision": pytorch.precision_of(pipeline.model),
             **windowing._asdict(),
@@ -77,8 +77,8 @@ class _OpenMed(LibraryDetector):
         }
         super().__init__(artifact, settings)
 
-    def _try_out(self) -> None:
-        """Finish the loading that OpenMed leaves to its first call, and learn of a bad language."""
+    def _warm_up(self) -> None:
+        """Make a first call, in which OpenMed finishes loading and rejects an unknown language."""
         try:
             self._openmed.extract_pii("Ana Silva called.", **self._request)
         except ValueError as error:
@@ -111,7 +111,7 @@ class _OpenMed(LibraryDetector):
         )
 
     def _fill(self, text: str) -> float:
-        """OpenMed drops what a few long sentences hold past the model's limit."""
+        """Return the share that a text takes of the token limit; OpenMed drops the rest."""
         detect = require("openmed.core.pii", "openmed").normalize_for_pii_detection
         # It reads a normalised text, which can take more tokens than the original.
         forms = [text, detect(text, lang=self._request["lang"]).text]
@@ -121,7 +121,7 @@ class _OpenMed(LibraryDetector):
 
 
 def _repository(name: str | None) -> str | None:
-    """OpenMed's short names, as OpenMed resolves them."""
+    """Resolve one of OpenMed's short model names to its repository, as OpenMed does."""
     if not name or Path(name).expanduser().exists():
         return name
     if known := require("openmed", "openmed").get_model_info(name):

@@ -25,7 +25,9 @@ OPTIONS = WINDOW_OPTIONS | {"entities", "language", "threshold"}
 
 
 def load(argument: str | None, options: DetectorOptions) -> Detector:
-    windowing = Windowing.choose(options, window=spacy.USUAL_WINDOW, overlap=spacy.USUAL_OVERLAP)
+    windowing = Windowing.choose(
+        options, window=spacy.DEFAULT_WINDOW, overlap=spacy.DEFAULT_OVERLAP
+    )
     threshold_of(options, 0.0)
     with loading("Presidio"):
         require("presidio_analyzer", "presidio")
@@ -78,7 +80,7 @@ class _Presidio(LibraryDetector):
 
 
 def _keep_offline() -> None:
-    """At the first e-mail address, Presidio has tldextract download a list of suffixes.
+    """Stop tldextract from downloading its suffix list when Presidio sees an e-mail address.
 
     The copy that tldextract ships needs no network, and is the same on every day.
     """
@@ -87,7 +89,7 @@ def _keep_offline() -> None:
 
 
 def _default_engine(model: str | None, language: str | None) -> Any:
-    """Presidio's own configuration, with `model` in place of its English one."""
+    """Build Presidio's default analyzer, with `model` in place of its English one."""
     provider = require("presidio_analyzer.nlp_engine", "presidio").NlpEngineProvider
     configuration = provider().nlp_configuration
     if model is None and language not in (None, "en"):
@@ -122,7 +124,7 @@ def _configured_engine(path: Path) -> Any:
 
 
 def _read_configuration(path: Path) -> dict[str, Any]:
-    """Presidio runs its default configuration in place of one that it cannot read."""
+    """Read the YAML file. Presidio would silently use its defaults if it could not read it."""
     yaml = require("yaml", "presidio")
     try:
         configuration = yaml.safe_load(read_bytes(path).decode())

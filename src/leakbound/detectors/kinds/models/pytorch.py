@@ -1,4 +1,4 @@
-"""What the detectors that run on PyTorch share."""
+"""Choose a device and describe a model, for the detectors that run on PyTorch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ _PRECISIONS = {"float32": "fp32", "float16": "fp16", "bfloat16": "bf16", "float6
 
 
 def prepare_device(options: DetectorOptions, extra: str) -> Any:
-    """The device that was asked for, or an error: never another one in its place."""
+    """Return the device that was asked for. A missing one is an error, with no fallback."""
     torch = require("torch", extra)
     if options.threads:
         torch.set_num_threads(options.threads)
@@ -34,7 +34,7 @@ def device_name(device: Any) -> str:
 
 
 def precision_of(model: Any) -> str:
-    """The type of the weights as they were loaded."""
+    """Name the type of the loaded weights, such as `fp32`."""
     quantisation = getattr(model.config, "quantization_config", None)
     name = str(next(model.parameters()).dtype).removeprefix("torch.")
     return _PRECISIONS.get(name, name) + (", quantised" if quantisation else "")

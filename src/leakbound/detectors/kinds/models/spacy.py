@@ -21,11 +21,11 @@ from leakbound.detectors.kinds.models.library import (
 OPTIONS = WINDOW_OPTIONS | {"batch_size"}
 
 # spaCy's parser and recogniser take about 10 MB for every 1,000 characters.
-USUAL_WINDOW = 50_000
-USUAL_OVERLAP = 1_000
-_USUAL_BATCH = 32
+DEFAULT_WINDOW = 50_000
+DEFAULT_OVERLAP = 1_000
+_DEFAULT_BATCH = 32
 _LONGEST_BATCHED = 2_000
-# Sudachi, which cuts Japanese for spaCy and GiNZA, refuses more UTF-8 than this.
+# Sudachi, which tokenizes Japanese for spaCy and GiNZA, refuses more UTF-8 than this.
 _SUDACHI_BYTES = 49_149
 _TOKENIZER_LIBRARIES = {
     "ja": ("ginza", "sudachipy", "sudachidict-core"),
@@ -34,7 +34,7 @@ _TOKENIZER_LIBRARIES = {
 
 
 def load(argument: str | None, options: DetectorOptions) -> Detector:
-    windowing = Windowing.choose(options, window=USUAL_WINDOW, overlap=USUAL_OVERLAP)
+    windowing = Windowing.choose(options, window=DEFAULT_WINDOW, overlap=DEFAULT_OVERLAP)
     with loading("spaCy"):
         spacy = require("spacy", "spacy")
         require_model(argument, "spacy")
@@ -43,7 +43,7 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
             cause = "has no component that says it sets doc.ents"
             remedy = "Name a pipeline that finds entities, or wrap this one in a python: detector."
             raise InputError(Fault(cause, remedy, argument))
-        return _Spacy(nlp, windowing, options.batch_size or _USUAL_BATCH)
+        return _Spacy(nlp, windowing, options.batch_size or _DEFAULT_BATCH)
 
 
 class _Spacy(LibraryDetector):
@@ -92,7 +92,7 @@ def require_model(name: str | None, kind: str) -> None:
 
 
 def describe(nlp: Any) -> dict[str, Any]:
-    """What a pipeline adds to an identity."""
+    """Return the pipeline's name, version, device and libraries, for the detector's identity."""
     return {
         "model": f"{nlp.lang}_{nlp.meta['name']}",
         "revision": nlp.meta["version"],
@@ -102,7 +102,7 @@ def describe(nlp: Any) -> dict[str, Any]:
 
 
 def fill(nlp: Any, text: str) -> float:
-    """The share of the pipeline's own length limit that this text takes."""
+    """Return the share of the pipeline's own length limit that this text takes."""
     share: float = len(text) / nlp.max_length
     if nlp.lang != "ja":
         return share

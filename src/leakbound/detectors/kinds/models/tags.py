@@ -1,4 +1,4 @@
-"""A token classifier's tags, and which of them may follow which."""
+"""Parse a token classifier's tags, and work out which tag may follow which."""
 
 from collections.abc import Sequence
 
@@ -13,8 +13,8 @@ class TagSet:
     """The tags in the order of the model's outputs.
 
     `opens[i]` and `closes[i]` say whether tag i may come first and last, and `follows[i, j]`
-    whether j may come after i. A label is held only to the roles that it has: without a B
-    tag its I may open a span, and without an E tag a span may end anywhere.
+    whether j may come after i. If a label has no B tag, its I may open a span. If it has no E
+    tag, its spans may end anywhere.
     """
 
     def __init__(self, names: Sequence[str], model: str | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Cutting a text's tokens into windows, batches and words."""
+"""Group a text's tokens into windows, batches and words."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _INSIDE_WORD = regex.compile(rf"(?<={_SPACED}\p{{Cf}}*)\p{{Cf}}*{_SPACED}", rege
 
 
 class Tokens(NamedTuple):
-    """A whole text as a tokenizer cut it, without special tokens."""
+    """A whole text as a tokenizer split it, without special tokens."""
 
     ids: Sequence[int]
     offsets: Sequence[tuple[int, int]]
@@ -38,7 +38,7 @@ class TokenWindow(NamedTuple):
 
 
 def token_windows(words: Sequence[int | None], size: int, overlap: int) -> Iterator[TokenWindow]:
-    """Windows whose kept parts hold each token once. Two windows meet mid-overlap."""
+    """Yield windows whose kept parts hold each token once. Kept parts meet mid-overlap."""
     slack = min(size // 8, _MOST_SLACK)
     start = kept = 0
     while start + size < len(words):
@@ -54,7 +54,7 @@ def token_windows(words: Sequence[int | None], size: int, overlap: int) -> Itera
 
 
 def batches(lengths: Sequence[int], size: int, *, on_cpu: bool) -> Iterator[list[int]]:
-    """Positions in `lengths`, grouped by length so that little of the work is padding."""
+    """Yield batches of positions in `lengths`, grouped by length to need little padding."""
     batch: list[int] = []
     for position in sorted(range(len(lengths)), key=lengths.__getitem__):
         length = lengths[position]
@@ -70,10 +70,10 @@ def batches(lengths: Sequence[int], size: int, *, on_cpu: bool) -> Iterator[list
         yield batch
 
 
-def units(
+def tagged_units(
     text: str, tokens: Tokens, *, whole_words: bool, word_mark: int | None
 ) -> tuple[list[int], list[tuple[int, int]]]:
-    """What gets a tag: the position of each unit's first token, and the unit's characters.
+    """Find the words or tokens that get a tag: each one's first token, and its offsets.
 
     Tokens that stand for no character are left out, as is a bare `word_mark`.
     """
