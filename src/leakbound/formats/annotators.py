@@ -1,4 +1,4 @@
-"""Keeping several annotators of one document apart, and choosing among them."""
+"""Group the records of each document by annotator, and choose one annotator's record."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,9 +18,9 @@ FIRST = "first"
 def one_a_document(
     records: Iterator[Record], reading: Reading, *, insist: bool = True
 ) -> Iterator[Record]:
-    """Where the work was divided, everyone's; where it overlaps, the chosen annotator's.
+    """Yield one record for each document, the chosen annotator's where there are several.
 
-    If none was chosen, that is a fault; without `insist`, a notice, and the first is taken.
+    Several with no choice is a fault. Without `insist` it is a notice, and the first is taken.
     """
     with limits.within_memory(reading.source.name):
         first, wanted = next(records, None), reading.options.annotator
@@ -35,12 +35,12 @@ def one_a_document(
 
 
 def are_annotators(files: Sequence[Source]) -> bool:
-    """Whether folders hold files of the same names, each a document: one folder an annotator."""
+    """Whether subfolders repeat file names, which means that each is one annotator's work."""
     return len({one.stem for one in files}) < len(files)
 
 
 def versions(records: Iterable[Record], reading: Reading) -> list[list[Record]]:
-    """For each document, its records. Those without an id are told apart by their text."""
+    """Group the records by document id, or by text where they have no id."""
     documents: dict[object, list[Record]] = {}
     met: Counter[object] = Counter()
     with limits.within_memory(reading.source.name):
@@ -55,7 +55,7 @@ def versions(records: Iterable[Record], reading: Reading) -> list[list[Record]]:
 
 
 def _require_one_text(documents: list[list[Record]]) -> None:
-    """Folders such as train/ and test/ may reuse a name; to choose would drop a document."""
+    """Refuse an id with two texts, as in train/ and test/: choosing one would drop a document."""
     for first, *others in documents:
         for one in others:
             if None not in (first.text, one.text) and first.text != one.text:

@@ -1,4 +1,4 @@
-"""Other ways of counting offsets than code points into the text as it is."""
+"""Convert offsets from other units and conventions to code points in the text as given."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,9 @@ WORDS = {
     "nfd": "count in the text after Unicode normalisation (NFD)",
 }
 _EXCLUSIVE = (UNITS, ("lf", "crlf"), ("bom", "no-bom"), ("nfc", "nfd"))
-_FAR = 2**40
+# The code points from which a character takes one more unit.
+_WIDER_FROM = {"bytes": (0x80, 0x800, 0x10000), "utf16": (0x10000,)}
+_LARGEST = 2**40
 _LONGEST_MARK_RUN = 100
 _MARK_RUN = regex.compile(rf"\p{{M}}{{{_LONGEST_MARK_RUN}}}")
 _CR, _LF = 13, 10
@@ -55,7 +57,7 @@ def described(counting: str) -> str:
 
 
 def converted(text: str, offsets: Ints, counting: str) -> Ints:
-    """(start, end) rows as code points; -1 for what is outside the text or inside a character."""
+    """Convert (start, end) rows. An offset outside the text or inside a character becomes -1."""
     words = words_in(counting)
     origin = ("one-based" in words) + ("bom" in words) * (3 if "bytes" in words else 1)
     offsets = offsets + np.array([0, "inclusive" in words]) - origin
@@ -63,22 +65,22 @@ def converted(text: str, offsets: Ints, counting: str) -> Ints:
         return np.where((offsets < 0) | (offsets > len(text)), -1, offsets)
     before = np.zeros(len(text) + 1, np.int32)
     np.cumsum(_widths(text, words), out=before[1:])
-    # Of several places with one count, the last: what has no width belongs to what precedes it.
+    # Where positions share a count, take the last: a zero-width character joins the one before.
     clipped = np.clip(offsets, -1, before[-1] + 1).astype(np.int32)
     places = np.searchsorted(before, clipped, "right") - 1
     return np.where((places >= 0) & (before[places] == offsets), places, -1)
 
 
-def offsets_of(marks: Sequence[RawSpan]) -> Ints:
-    flat = [max(-_FAR, min(at, _FAR)) for mark in marks for at in (mark.start, mark.end)]
+def offsets_of(spans: Sequence[RawSpan]) -> Ints:
+    flat = [max(-_LARGEST, min(at, _LARGEST)) for span in spans for at in (span.start, span.end)]
     return np.array(flat, np.int64).reshape(-1, 2)
 
 
-def moved(marks: Sequence[RawSpan], offsets: Ints) -> list[RawSpan]:
+def moved(spans: Sequence[RawSpan], offsets: Ints) -> list[RawSpan]:
     starts, ends = offsets.T.tolist()
     return [
-        msgspec.structs.replace(mark, start=start, end=end)
-        for mark, start, end in zip(marks, starts, ends, strict=True)
+        msgspec.structs.replace(span, start=start, end=end)
+        for span, start, end in zip(spans, starts, ends, strict=True)
     ]
 
 
@@ -105,7 +107,7 @@ def matters(word: str, text: str) -> bool:
 
 
 def alternatives(text: str) -> Iterator[str]:
-    """The countings worth trying on a text whose offsets do not fit, the likelier first."""
+    """Yield the countings to try when offsets do not fit a text, the likeliest first."""
     order = ("utf16", "bytes", "lf", "no-bom", "stripped", "nfc", "nfd", "graphemes", "crlf")
     differing = [word for word in order if matters(word, text)]
     yield from ("codepoints", *differing, "inclusive", "one-based,inclusive")
@@ -115,7 +117,7 @@ def alternatives(text: str) -> Iterator[str]:
 
 
 def as_counted(text: str, counting: str) -> str:
-    """The text as whoever counted this way saw it."""
+    """Return the text as it looked to a tool that counts offsets this way."""
     words = words_in(counting)
     if "no-bom" in words:
         text = text.removeprefix("\ufeff")
@@ -134,10 +136,9 @@ def _widths(text: str, words: frozenset[str]) -> Ints:
     if "graphemes" in words:
         widths = _opens_grapheme(text).astype(np.int32)
     else:
-        for bound in (
-            (0x80, 0x800, 0x10000) if "bytes" in words else (0x10000,) * ("utf16" in words)
-        ):
-            widths += points >= bound
+        for unit in words & _WIDER_FROM.keys():
+            for bound in _WIDER_FROM[unit]:
+                widths += points >= bound
         if words & {"nfc", "nfd"}:
             _normalise_widths(text, widths, words)
         feeds = np.flatnonzero(points == _LF)

@@ -1,4 +1,4 @@
-"""Every format that can be read, and recognising one by its content."""
+"""List the input formats, recognise a file's format, and run its reader."""
 
 import importlib
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from leakbound.formats.files.source import Source
 from leakbound.formats.offsets import words_in
 from leakbound.formats.records import Format, Reading, Record
 
-# By name, the module in `readers/` and its `Format`. They are tried in this order: the
-# particular before the general.
+# Each format's module in `readers/` and its `Format`. Recognition tries them in this order, so
+# specific formats come before general ones.
 FORMATS = {
     "brat": "brat.FORMAT",
     "docbin": "docbin.FORMAT",
@@ -53,8 +53,8 @@ _ALIASES = {
     "n2c2": "i2b2",
     "xml": "i2b2",
 }
-# In a folder, the files of the first of these kinds that it has are the documents.
-_KINDS_OF_FILE = (
+# A folder's documents are its files from the first of these groups that it holds.
+_SUFFIX_GROUPS = (
     (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet", ".spacy", ".xml", ".out"),
     (".conll", ".bio", ".iob", ".iob2", ".bmes"),
     (".txt", ".text"),
@@ -67,7 +67,7 @@ def read_records(reading: Reading) -> Iterator[Record]:
 
 
 def every_record(reading: Reading) -> Iterator[Record]:
-    """With a record for each annotator of a document."""
+    """Read the input, with one record for each annotator of a document."""
     options = reading.options
     require_choice("--repair", options.repair, REPAIRS)
     if options.offsets is not None:
@@ -78,30 +78,30 @@ def every_record(reading: Reading) -> Iterator[Record]:
     if reading.source.container in ("folder", "zip"):
         brat = _format("brat")
         if name != "brat" and (name or not brat.recognises(reading)):
-            return _of_members(reading, name)
+            return _read_members(reading, name)
         name = "brat"
-    return _of_file(reading, name)
+    return _read_file(reading, name)
 
 
 def format_of(reading: Reading) -> str | None:
-    """The format that a file, or a folder's first file, is taken for; None if there is none."""
+    """Name the format of a file, or of a folder's first file. Return None if none fits."""
     if name := reading.options.format:
         return _ALIASES.get(name, name)
     if reading.source.container in ("folder", "zip"):
         if _format("brat").recognises(reading):
             return "brat"
-        members = _documents_among(reading.source)
+        members = _document_files(reading.source)
         return format_of(replace(reading, source=members[0])) if members else None
     with limits.within_memory(reading.source.name):
         return next((name for name in FORMATS if _format(name).recognises(reading)), None)
 
 
 def shards_of(reading: Reading) -> list[Path]:
-    """The files on disk that are each read by themselves; none if the input is not made of such."""
+    """List the files that can be read independently, or none if the input cannot be split."""
     source = reading.source
     if not source.is_folder or format_of(reading) == "brat":
         return []
-    members = _documents_among(source)
+    members = _document_files(source)
     is_plain = len(members) == len(source.members) and not any(
         m.container == "zip" for m in members
     )
@@ -119,7 +119,7 @@ def _format(name: str) -> Format:
     return found
 
 
-def _of_file(reading: Reading, name: str | None) -> Iterator[Record]:
+def _read_file(reading: Reading, name: str | None) -> Iterator[Record]:
     name = name or _recognise(reading)
     # A reply with no findings looks like plain JSON, and must not rename a folder's format.
     if reading.facts.get("format", "jsonl") == "jsonl":
@@ -130,21 +130,21 @@ def _of_file(reading: Reading, name: str | None) -> Iterator[Record]:
         return _format(name).read(reading)
 
 
-def _documents_among(source: Source) -> list[Source]:
+def _document_files(source: Source) -> list[Source]:
     files = [one for one in source.members if one.stem.lower() not in _SIDECARS]
     for file in files:
         file.cache["parent"] = source
-    kinds = ([one for one in files if one.suffix in kind] for kind in _KINDS_OF_FILE)
+    kinds = ([one for one in files if one.suffix in kind] for kind in _SUFFIX_GROUPS)
     return next(filter(None, kinds), files)
 
 
-def _of_members(reading: Reading, name: str | None) -> Iterator[Record]:
-    source, members = reading.source, _documents_among(reading.source)
+def _read_members(reading: Reading, name: str | None) -> Iterator[Record]:
+    source, members = reading.source, _document_files(reading.source)
     notice = f"Passed over {{}} of another kind in the {reading.subject}'s {source.container}."
     reading.tally(notice, "file", len(source.members) - len(members))
-    are_shards = False  # the last of several may hold one record, and is no document for that
+    are_shards = False  # if so, a last shard with one record is not named after its file
     for member in members:
-        records = _of_file(replace(reading, source=member), name)
+        records = _read_file(replace(reading, source=member), name)
         first = list(islice(records, 2))
         are_shards |= len(first) > 1
         if len(first) == 1 and first[0].id is None and not are_shards:

@@ -1,4 +1,4 @@
-"""Taking records out of what scripts save them in, so that every format may come in each."""
+"""Unwrap records from the JSON objects that scripts and services save them in."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -7,38 +7,19 @@ from leakbound.formats import key_names
 from leakbound.formats.records import Reading
 
 _REPLIES = ("response", "reply", "output", "result", "results")
-_COLLECTIONS = (
-    "documents",
-    "docs",
-    "data",
-    "examples",
-    "records",
-    "items",
-    "samples",
-    *key_names.SPANS,
-)
+_LIST_KEYS = ("documents", "docs", "data", "examples", "records", "items", "samples")
+_COLLECTIONS = (*_LIST_KEYS, *key_names.SPANS)
 _FAILURES = ("error", "errors")
-_OF_A_RECORD = {*key_names.SPANS, *key_names.TEXT, *_REPLIES, *_FAILURES}
-_OWN_SPANS = (
-    *key_names.SPANS,
-    *key_names.TAGS,
-    "label",
-    "task",
-)  # Label Studio has "task" and "result"
-_NEVER_AROUND = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
-_NEVER_IDS = {
-    *key_names.ROLE_OF,
-    *_OF_A_RECORD,
-    *_COLLECTIONS,
-    "paragraphs",
-    "task",
-    "tasks",
-    "meta",
-}
+_CONTENT = {*key_names.SPANS, *key_names.TEXT, *_REPLIES, *_FAILURES}
+# A record with one of these is not a wrapper. Label Studio has "task" beside "result".
+_OWN_SPANS = (*key_names.SPANS, *key_names.TAGS, "label", "task")
+_NEVER_IN_A_WRAPPER = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
+_STRUCTURE = ("paragraphs", "task", "tasks", "meta")
+_NEVER_IDS = {*key_names.ROLE_OF, *_CONTENT, *_COLLECTIONS, *_STRUCTURE}
 
 
 def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Opens `{"documents": [...]}`, `{"d1": ..., "d2": ...}` and `{"id": ..., "response": ...}`."""
+    """Unwrap `{"documents": [...]}`, `{"d1": ..., "d2": ...}` or `{"id": ..., "response": ...}`."""
     for line, row in rows:
         if not isinstance(row, Mapping) or "spans" in row or "start" in row:
             yield line, row
@@ -48,35 +29,31 @@ def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[
             reading.source.cache["by id"] = True
             for name, value in row.items():
                 inner = {"response": value} if isinstance(value, Mapping) else {"spans": value}
-                yield line, _unwrapped({"id": name, **inner})
+                yield line, _unwrap_reply({"id": name, **inner})
         elif (listed := _collection(row, keys)) is not None:
-            yield from ((line, _unwrapped(one)) for one in listed)
+            yield from ((line, _unwrap_reply(one)) for one in listed)
         else:
-            yield line, row if keys.keys().isdisjoint(_REPLIES) else _unwrapped(row)
+            yield line, row if keys.keys().isdisjoint(_REPLIES) else _unwrap_reply(row)
 
 
 def _keys(value: object) -> dict[str, Any]:
-    """By its name in lower case, each key of an object."""
+    """Map each key of an object, in lower case, to the key as written."""
     return {str(key).strip().lower(): key for key in value} if isinstance(value, Mapping) else {}
 
 
 def _is_by_id(row: Mapping[Any, Any], keys: dict[str, Any], reading: Reading) -> bool:
     if not row or not _NEVER_IDS.isdisjoint(keys):
         return False
-    if (
-        not key_names.renames(reading.options.columns)
-        .keys()
-        .isdisjoint(map(key_names.folded, keys))
-    ):
+    if key_names.renames(reading.options.columns).keys() & map(key_names.folded, keys):
         return False
     return all(
-        isinstance(value, list | tuple) or not _OF_A_RECORD.isdisjoint(_keys(value))
+        isinstance(value, list | tuple) or not _CONTENT.isdisjoint(_keys(value))
         for value in row.values()
     )
 
 
 def _collection(row: Mapping[Any, Any], keys: dict[str, Any]) -> list[Any] | None:
-    if not _NEVER_AROUND.isdisjoint(keys):
+    if not _NEVER_IN_A_WRAPPER.isdisjoint(keys):
         return None
     found = [row[key] for name, key in keys.items() if name in _COLLECTIONS]
     found = [one for one in found if isinstance(one, list) and one and _is_document(one[0])]
@@ -84,7 +61,7 @@ def _collection(row: Mapping[Any, Any], keys: dict[str, Any]) -> list[Any] | Non
 
 
 def _is_document(value: object) -> bool:
-    """As against a span, which may have a "text" too."""
+    """Tell a document from a span, which may also have a "text" key."""
     if isinstance(value, list) and len(value) == 2:  # spaCy's (text, entities)
         return "entities" in _keys(value[1])
     keys = _keys(value).keys()
@@ -92,7 +69,7 @@ def _is_document(value: object) -> bool:
     return not keys.isdisjoint(key_names.SPANS) or not (is_span or keys.isdisjoint(key_names.TEXT))
 
 
-def _unwrapped(row: Any) -> Any:
+def _unwrap_reply(row: Any) -> Any:
     keys = _keys(row)
     name = next((name for name in _REPLIES if name in keys), None)
     if name is None or any(one in keys for one in _OWN_SPANS if one != name):

@@ -1,4 +1,4 @@
-"""Lists and dicts saved as strings: JSON, or what Python and NumPy print. Nothing runs."""
+"""Parse lists and dicts saved as JSON or as Python and NumPy print them, without `eval`."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The rows of a Transformers pipeline that did not aggregate: a tagged subword each."""
+"""Join the tagged subwords that a Transformers pipeline returns without aggregation."""
 
 from typing import Any
 
@@ -14,21 +14,23 @@ def is_subword(fields: Fields) -> bool:
 
 
 def joined(pieces: list[RawSpan], indexes: list[Any]) -> list[RawSpan]:
-    """Subwords into spans, with their mean score, as the pipeline's "simple" strategy does."""
+    """Join subwords into spans with their mean score, like the pipeline's "simple" strategy."""
     slots: list[RawSpan | None] = []
     for at, piece in enumerate(pieces):
         before = pieces[at - 1]
         if at and None in (indexes[at], indexes[at - 1]):
-            slots += [None] * (piece.start > before.end + 1)
+            if piece.start > before.end + 1:
+                slots.append(None)
         elif at:  # tokens tagged O are left out, and show as a gap
             gap = as_offset(indexes[at], '"index"') - as_offset(indexes[at - 1], '"index"')
-            slots += [None] * (gap != 1)
+            if gap != 1:
+                slots.append(None)
         slots.append(piece)
     labels = ["O" if slot is None else slot.label for slot in slots]
-    marks = []
+    spans = []
     for chunk in chunks_of([parse_tag(label) or Tag("I", label) for label in labels]):
         run = [slot for slot in slots[chunk.first : chunk.last] if slot is not None]
         scores = [one.score for one in run if one.score is not None]
         score = sum(scores) / len(scores) if scores else None
-        marks.append(RawSpan(run[0].start, run[-1].end, chunk.label, score))
-    return marks
+        spans.append(RawSpan(run[0].start, run[-1].end, chunk.label, score))
+    return spans

@@ -1,4 +1,4 @@
-"""The JSON Lines of doccano and Prodigy."""
+"""Read the JSON Lines exports of doccano and Prodigy."""
 
 import re
 from functools import partial
@@ -10,16 +10,18 @@ from leakbound.formats.parsing.span_shapes import marks_in, record_of
 from leakbound.formats.records import Format, MalformedError, Reading, Record, UnplacedValue
 
 _DOCCANO_SPANS = ("entities", "label", "labels")
-_ELSEWHERE = [key for key in key_names.SPANS if key != "entities"]
-_IN_CELL = re.compile(r"\[\s*[\[({]")
+_OTHER_SPAN_KEYS = [key for key in key_names.SPANS if key != "entities"]
+_LIST_IN_CELL = re.compile(r"\[\s*[\[({]")
 _ANSWERS = ("accept", "reject", "ignore")
 
 
 def _is_doccano(reading: Reading) -> bool:
     for fields in sample_fields(reading):
         spans = fields.get(*_DOCCANO_SPANS)
-        is_listed = isinstance(spans, list) or (is_tabular(reading) and _IN_CELL.match(str(spans)))
-        is_elsewhere = any(isinstance(fields.get(key), list) for key in _ELSEWHERE)
+        is_listed = isinstance(spans, list) or (
+            is_tabular(reading) and _LIST_IN_CELL.match(str(spans))
+        )
+        is_elsewhere = any(isinstance(fields.get(key), list) for key in _OTHER_SPAN_KEYS)
         if not is_listed or is_elsewhere or "spans" in fields or "start" in fields:
             continue
         if "entities" not in fields or "relations" in fields or "comments" in fields:

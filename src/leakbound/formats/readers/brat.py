@@ -1,4 +1,4 @@
-"""brat standoff: `x.txt` with `x.ann`. In the text, a byte-order mark or CR is a character."""
+"""Read brat standoff: `x.txt` with `x.ann`. A BOM or CR in the text counts as a character."""
 
 import re
 from collections.abc import Iterator
@@ -24,21 +24,15 @@ def read(reading: Reading) -> Iterator[Record]:
     reading.source.cache["named by file"] = True
     by_folder = are_annotators([one for one in reading.source.members if one.suffix == ".ann"])
     for annotations, text in _pairs(reading):
+        file = annotations or text
+        assert file is not None
         if annotations is None and reading.role != "corpus":
             remedy = "Add one (empty if the text holds no PII), or take the text out of the folder."
-            reading.faults.add(
-                Fault("this text has no .ann file", remedy, text.name if text else None)
-            )
+            reading.faults.add(Fault("this text has no .ann file", remedy, file.name))
         elif text is None and reading.needs_text:
             remedy = "Put the text beside it, under the same name."
-            reading.faults.add(
-                Fault(
-                    "this .ann file has no .txt", remedy, annotations.name if annotations else None
-                )
-            )
+            reading.faults.add(Fault("this .ann file has no .txt", remedy, file.name))
         else:
-            file = annotations or text
-            assert file is not None
             content = None if text is None else text.text(keep_mark=True)
             record = Record(file.stem, content, [], {}, file.name, None, span_lines=[])
             record.annotator = file.plain_path.parent.name if by_folder else None
@@ -70,9 +64,9 @@ def _add_spans(record: Record, annotations: str, reading: Reading) -> None:
         span = _SPAN.fullmatch(line)
         if span:
             limits.check_spans(len(record.spans) + span[2].count(";"), record.file, number)
-            marks = _fragments(span[1], span[2], span[3])
-            record.spans += marks
-            record.span_lines += [number] * len(marks)
+            spans = _fragments(span[1], span[2], span[3])
+            record.spans += spans
+            record.span_lines += [number] * len(spans)
         elif line.strip() and not _OTHER_LINE.match(line):
             remedy = "A span reads: T1, a tab, LABEL START END, a tab, its text."
             reading.faults.add(Fault("this is not a brat line", remedy, record.file, number))
@@ -80,16 +74,16 @@ def _add_spans(record: Record, annotations: str, reading: Reading) -> None:
 
 def _fragments(label: str, offsets: str, surface: str | None) -> list[RawSpan]:
     """Each fragment is a span; the surface joins them with a space."""
-    marks = []
+    spans = []
     at = 0
     pairs = [[int(offset) for offset in pair.split()] for pair in offsets.split(";")]
     for place, (start, end) in enumerate(pairs, 1):
         stop: int | None = at + end - start
         if place == len(pairs) and surface and surface[stop:].strip():  # editors add spaces
             stop = None
-        marks.append(RawSpan(start, end, label, text=surface[at:stop] if surface else None))
+        spans.append(RawSpan(start, end, label, text=surface[at:stop] if surface else None))
         at += end - start + 1
-    return marks
+    return spans
 
 
 FORMAT = Format(_recognises, read)

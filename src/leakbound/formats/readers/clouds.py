@@ -1,4 +1,4 @@
-"""The replies of AWS Comprehend, Azure AI Language and Google Cloud DLP."""
+"""Read the replies of AWS Comprehend, Azure AI Language and Google Cloud DLP."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -40,7 +40,7 @@ def _comprehend(fields: Fields, reading: Reading, line: int) -> Record:
 
 
 def _in_line_order(reading: Reading) -> Iterator[Record]:
-    """In a batch job with a document a line, that is its id, unless each file has just the one."""
+    """Use a batch job's line numbers as ids, unless each of its files has only one line."""
     records = sorted(records_of(reading, _comprehend), key=lambda one: one.meta.get("line", 0))
     if len({one.id for one in records}) < 2 or records[-1].meta.get("line"):
         for record in (one for one in records if one.meta):
@@ -120,7 +120,7 @@ def _google(reply: Fields, reading: Reading, line: int) -> Record:
     in_bytes = any(one.get(*keys) is None for one in places)
     keys = ("byterange", "byte_range") if in_bytes else keys
     ranges = [Fields(one.need(*keys), "a range") for one in places]
-    record = _record(reply, list(map(_google_mark, findings, ranges)), reading, line)
+    record = _record(reply, list(map(_google_span, findings, ranges)), reading, line)
     record.countings, record.derived = ("bytes",) * in_bytes, not in_bytes
     if findings:
         reading.notices.append(
@@ -130,12 +130,12 @@ def _google(reply: Fields, reading: Reading, line: int) -> Record:
     return record
 
 
-def _google_mark(finding: Fields, place: Fields) -> RawSpan:
+def _google_span(finding: Fields, place: Fields) -> RawSpan:
     kind = Fields(finding.need("infotype", "info_type"), '"infoType"').need("name")
     likelihood = str(finding.get("likelihood")).upper()
     ranks = (rank for rank, name in enumerate(_LIKELIHOODS, 1) if likelihood in (name, str(rank)))
     return RawSpan(
-        as_offset(place.get("start") or 0, '"start"'),  # 0 is left out
+        as_offset(place.get("start") or 0, '"start"'),  # Google omits a start of 0
         as_offset(place.need("end"), '"end"'),
         as_name(kind, '"name"'),
         next((rank / len(_LIKELIHOODS) for rank in ranks), None),

@@ -1,4 +1,4 @@
-"""CoNLL columns: a token a line, its tag last, a blank line after each sentence."""
+"""Read CoNLL files: a token and its tag on each line, and a blank line after each sentence."""
 
 import re
 from collections import Counter
@@ -72,7 +72,7 @@ def _rows(text: str) -> Iterator[_Row]:
 
 
 def _without_numbering(rows: list[_Row]) -> list[_Row]:
-    """Less a header, and a first column that counts the tokens of each sentence."""
+    """Drop a header row, and a first column that numbers the tokens of each sentence."""
     first = next((at for at, row in enumerate(rows) if row.columns), None)
     if (
         first is not None

@@ -1,4 +1,4 @@
-"""Published data sets, each as its makers release it."""
+"""Read published PII data sets in the layouts that their authors release."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -50,17 +50,17 @@ def _is_gretel(reading: Reading) -> bool:
 
 
 def _cluener(fields: Fields, reading: Reading, line: int) -> Record:
-    marks: list[RawSpan] = []
+    spans: list[RawSpan] = []
     for label, values in as_meta(fields.get("label"), '"label"').items():
         for surface, places in as_meta(values, "a label's entry").items():
             listed = as_list(places, "a value's entry")
-            limits.check_spans(len(marks) + len(listed), reading.source.name, line)
+            limits.check_spans(len(spans) + len(listed), reading.source.name, line)
             for place in listed:
                 offsets = [as_offset(one, "an offset") for one in as_list(place, "a place")]
                 if len(offsets) != 2:
                     raise MalformedError("a place does not hold two numbers", "Write [start, end].")
-                marks.append(RawSpan(offsets[0], offsets[1], label, text=surface))
-    record = record_of(fields, marks, reading, line, "label")
+                spans.append(RawSpan(offsets[0], offsets[1], label, text=surface))
+    record = record_of(fields, spans, reading, line, "label")
     record.countings, record.annotated = ("inclusive",), fields.get("label") is not None
     return record
 

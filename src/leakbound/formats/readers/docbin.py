@@ -1,4 +1,4 @@
-"""spaCy's DocBin (`.spacy`), read without spaCy: msgpack in zlib, with strings by their hashes."""
+"""Read spaCy's DocBin (`.spacy`) without spaCy. It is msgpack in zlib, with hashed strings."""
 
 import struct
 from collections.abc import Iterator
@@ -76,13 +76,13 @@ def _records(stored: _Bin, reading: Reading) -> Iterator[Record]:
 def _entities(
     roles: list[int], types: list[int], starts: Ints, ends: Ints, strings: dict[int, str]
 ) -> list[RawSpan]:
-    marks: list[RawSpan] = []
+    spans: list[RawSpan] = []
     for at, (role, kind) in enumerate(zip(roles, types, strict=True)):
-        if role == _INSIDE and marks and kind and types[at - 1] == kind:
-            marks[-1].end = int(ends[at])
+        if role == _INSIDE and spans and kind and types[at - 1] == kind:
+            spans[-1].end = int(ends[at])
         elif role in (_BEGIN, _INSIDE) and kind:
-            marks.append(RawSpan(int(starts[at]), int(ends[at]), strings[kind]))
-    return marks
+            spans.append(RawSpan(int(starts[at]), int(ends[at]), strings[kind]))
+    return spans
 
 
 def _groups(packed: bytes) -> dict[str, Any]:

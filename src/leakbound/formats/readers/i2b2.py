@@ -1,4 +1,4 @@
-"""The XML of i2b2/n2c2 2014 and MEDDOCAN: a file a document, with TEXT and TAGS."""
+"""Read the XML of i2b2/n2c2 2014 and MEDDOCAN: one document a file, with TEXT and TAGS."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def _recognises(reading: Reading) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     source = reading.source
     try:
-        root = _parsed(source.text(), reading)
+        root = _parse_xml(source.text(), reading)
         if root is None:
             return
         parts = {child.tag.upper(): child for child in root}
@@ -32,7 +32,7 @@ def read(reading: Reading) -> Iterator[Record]:
             remedy = "XML is read as in i2b2 2014; for tags in the text, add "
             cause = "the root does not hold one TEXT of plain text and one TAGS"
             raise MalformedError(cause, f"{remedy}{reading.option('format')} inline.")
-        spans = [_mark(tag) for tag in parts.get("TAGS", ())]
+        spans = [_span(tag) for tag in parts.get("TAGS", ())]
     except MalformedError as error:
         reading.fault(error.cause, error.remedy)
         return
@@ -49,7 +49,7 @@ def read(reading: Reading) -> Iterator[Record]:
     yield record
 
 
-def _parsed(text: str, reading: Reading) -> "Element | None":
+def _parse_xml(text: str, reading: Reading) -> "Element | None":
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import ParseError, fromstring
 
@@ -68,7 +68,7 @@ def _parsed(text: str, reading: Reading) -> "Element | None":
         return None
 
 
-def _mark(tag: "Element") -> RawSpan:
+def _span(tag: "Element") -> RawSpan:
     """The element's name is the coarse class, and TYPE the fine one."""
     fields = Fields(tag.attrib, "a tag")
     start, end = (as_offset(fields.need(key), f'a tag\'s "{key}"') for key in ("start", "end"))

@@ -1,4 +1,4 @@
-"""Tags in the text, `<PERSON>Ana</PERSON>`; and plain text, for a detector to run on."""
+"""Read texts with inline tags such as `<PERSON>Ana</PERSON>`, and plain text files."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _TAG = re.compile(
 _CLOSING = re.compile(rf"</(?!(?i:{_HTML})>){_NAME}>")
 _CAPITALS = re.compile(r"</[A-Z][A-Z_0-9]+>")
 _TYPE = re.compile(r"""\b(?:type|label)=["']([^"']+)""", re.IGNORECASE)
-_ROWS_SEARCHED = 5_000  # those without PII have no tag
+_ROWS_SEARCHED = 5_000  # rows without PII have no tags, so the first few may not show any
 _SPAN_KEYS = (*key_names.SPANS, *key_names.START, *key_names.LABEL)
 
 
@@ -51,31 +51,31 @@ def _recognises(reading: Reading) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    """A file alone has a document a line; in a folder, each file is one."""
+    """Read a single file as one document a line, and a folder as one document a file."""
     source = reading.source
     if is_json(source) or is_tabular(reading):
-        yield from records_of(reading, _keyed)
+        yield from records_of(reading, _tagged_record)
         return
     parent = source.cache.get("parent")
     in_folder = parent is not None and (parent.is_folder or len(parent.members) > 1)
     for number, line in [(1, source.text())] if in_folder else filled_lines(source.text()):
         try:
             if in_folder or line.strip():
-                yield Record(None, *_parsed(line), {}, source.name, number, derived=True)
+                yield Record(None, *_strip_tags(line), {}, source.name, number, derived=True)
         except MalformedError as error:
             reading.fault(error.cause, error.remedy, number)
 
 
-def _keyed(fields: Fields, reading: Reading, line: int) -> Record:
+def _tagged_record(fields: Fields, reading: Reading, line: int) -> Record:
     record = record_of(fields, [], reading, line)
     if record.text is None:
         fields.need("text")
-    record.text, record.spans = _parsed(record.text or "")
+    record.text, record.spans = _strip_tags(record.text or "")
     record.derived = True
     return record
 
 
-def _parsed(marked: str) -> tuple[str, list[RawSpan]]:
+def _strip_tags(marked: str) -> tuple[str, list[RawSpan]]:
     pieces: list[str] = []
     spans: list[RawSpan] = []
     opened: list[tuple[re.Match[str], RawSpan]] = []

@@ -1,4 +1,4 @@
-"""Label Studio's JSON, a task a record, and its JSON-MIN and CSV, an annotation a row."""
+"""Read Label Studio's exports: JSON (a task a record), JSON-MIN and CSV (an annotation a row)."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,13 +32,13 @@ def read(reading: Reading) -> Iterator[Record]:
     rows = list(rows_of(reading))
     tasks = [value for _, value in rows if isinstance(value, Mapping)]
     if not any(isinstance(one.get("data", "task"), Mapping) for one in objects_in(tasks)):
-        return converted(rows, reading, partial(_flat, _span_columns(tasks)))
+        return converted(rows, reading, partial(_flat_record, _span_columns(tasks)))
     kinds = _kinds(tasks, reading)
     return converted(rows, reading, partial(_task, kinds))
 
 
 def _kinds(tasks: Sequence[Mapping[Any, Any]], reading: Reading) -> tuple[str, ...]:
-    """Gold is what people submitted; predictions are the models', if the file has any."""
+    """Choose the keys to read: annotations for gold, and else the predictions if there are any."""
     human = ("annotations", "completions")
     filled = {str(key).lower() for task in tasks for key, value in task.items() if value}
     if reading.role in ("gold", "corpus") or "predictions" not in filled:
@@ -65,7 +65,7 @@ def _task(kinds: tuple[str, ...], fields: Fields, reading: Reading, line: int) -
     annotations: list[Fields | None] = [*work] or [None]
     for annotation in annotations:
         results = as_list(annotation.get("result") or [], '"result"') if annotation else []
-        spans = [mark for result in results for mark in _marks(Fields(result, "a result"), reading)]
+        spans = [mark for result in results for mark in _spans(Fields(result, "a result"), reading)]
         record = _record(data, spans, reading, line)
         if record.id is None and fields.get("id") is not None:
             record.id = as_name(fields.get("id"), '"id"')
@@ -130,7 +130,7 @@ def _holds(text: str, spans: list[RawSpan]) -> bool:
     return all((mark.text or "") in text for mark in spans[:9])
 
 
-def _marks(result: Fields, reading: Reading) -> list[RawSpan]:
+def _spans(result: Fields, reading: Reading) -> list[RawSpan]:
     value = Fields(as_meta(result.get("value"), '"value"'), "a result's value")
     if "hypertextlabels" in value or "paragraphlabels" in value or "startoffset" in value:
         raise MalformedError("a span lies in HTML or a dialogue", _HTML_REMEDY)
@@ -146,12 +146,12 @@ def _marks(result: Fields, reading: Reading) -> list[RawSpan]:
         labels = [name for path in paths for name in as_list(path, '"taxonomy"')[-1:]]
     score = value.get("score") if result.get("score") is None else result.get("score")
     span = {"start": value.need("start"), "end": value.need("end"), "labels": labels}
-    marks = marks_of({**span, "score": score, "text": value.get("text")}, reading)
-    for mark in marks:
+    spans = marks_of({**span, "score": score, "text": value.get("text")}, reading)
+    for mark in spans:
         # The editor writes a line break in a surface as a backslash and an n.
         if mark.text and "\\n" in mark.text and len(mark.text) > mark.end - mark.start:
             mark.text = mark.text.replace("\\n", "\n")
-    return marks
+    return spans
 
 
 def _annotator(annotation: Fields) -> str:
@@ -166,7 +166,7 @@ def _is_true(value: object) -> bool:
 
 
 def _span_columns(rows: Sequence[Mapping[Any, Any]]) -> set[str]:
-    """They have the name that the project gave its `<Labels>`."""
+    """Find the columns with spans, which are named after the project's `<Labels>` control."""
 
     def holds_spans(value: object) -> bool:
         if isinstance(value, str):
@@ -176,12 +176,12 @@ def _span_columns(rows: Sequence[Mapping[Any, Any]]) -> set[str]:
     return {str(k).strip().lower() for row in rows for k, v in row.items() if holds_spans(v)}
 
 
-def _flat(columns: set[str], fields: Fields, reading: Reading, line: int) -> Record:
+def _flat_record(columns: set[str], fields: Fields, reading: Reading, line: int) -> Record:
     spans = []
     for value in (
         one for key in sorted(columns) for one in as_list(fields.get(key) or [], "spans")
     ):
-        spans += _marks(Fields({"value": value}, "a result"), reading)
+        spans += _spans(Fields({"value": value}, "a result"), reading)
     # "id" is the task's here; an id that came with the data is the user's own.
     has_own_id = fields.get(*key_names.ID[1:]) is not None
     data = Fields(fields.others(*["id"] * has_own_id), fields.what)

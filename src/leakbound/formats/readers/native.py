@@ -1,4 +1,4 @@
-"""leakbound's own JSON Lines, the same in memory, and records that differ only in key names."""
+"""Read leakbound's own JSON Lines, and records that differ from it only in their key names."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, 
 
 
 class _Line(msgspec.Struct, gc=False, forbid_unknown_fields=True):
-    """A line exactly as documented. Any other takes the slower, forgiving way."""
+    """A line exactly as documented. Other lines take the slower, more tolerant path."""
 
     spans: list[RawSpan]
     id: str | int | None = None

@@ -1,4 +1,4 @@
-"""What detectors answer: Presidio's REST service, the Transformers pipeline and OpenMed."""
+"""Read the output of Presidio's REST service, the Transformers pipeline and OpenMed."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -45,7 +45,7 @@ def _is_reply(value: object) -> bool:
 
 
 def _findings(reading: Reading) -> list[Fields]:
-    """Those of the first replies."""
+    """Collect the findings of the first few replies, to recognise their format."""
     found = [one for one in sample_fields(reading) if one.get(*key_names.ID) is None]
     for value in samples(reading):
         found += objects_in(value)

@@ -1,4 +1,4 @@
-"""spaCy's JSON: `Doc.to_json()`, the training format of version 2, and (text, entities) pairs."""
+"""Read spaCy's JSON: `Doc.to_json()`, version 2 training data, and (text, entities) pairs."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -78,7 +78,7 @@ def _records(has_entities: bool, fields: Fields, reading: Reading, line: int) ->
 
 
 def chosen_group(groups: Mapping[str, Any], has_entities: bool, reading: Reading) -> Any:
-    """spaCy's default span group; in a file without entities, a document's only one."""
+    """Choose the span group "sc" or, in a file without entities, a document's only group."""
     if not groups or (has_entities and "sc" not in groups):
         notice = f'Passed over the span groups of {{}} in the {reading.subject}: none is "sc".'
         reading.tally(notice, "document", any(groups.values()))

@@ -1,4 +1,4 @@
-"""Tables, and JSON laid out as one: a span a row, or else a document a row."""
+"""Read tables and table-like JSON, with either a span or a document in each row."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -21,7 +21,7 @@ from leakbound.formats.records import (
 )
 
 _SURFACES = (*key_names.VALUE, "entity")
-_ALWAYS_OF_SPAN = ("entity", "entity_id", "identifier_type")
+_SPAN_COLUMNS = ("entity", "entity_id", "identifier_type")
 _ROLES = (
     key_names.START,
     (*key_names.END, "length"),
@@ -48,10 +48,10 @@ def read(reading: Reading) -> Iterator[Record]:
     for _ in converted(rows_of(reading), reading, documents.add):
         pass
     records = documents.records()
-    return map(_of_subwords, records) if any(map(is_subword, sample_fields(reading))) else records
+    return map(_join_subwords, records) if any(map(is_subword, sample_fields(reading))) else records
 
 
-def _of_subwords(record: Record) -> Record:
+def _join_subwords(record: Record) -> Record:
     if not record.has_values:
         record.spans, record.span_lines = joined(record.spans, [None] * len(record.spans)), None
     return record
@@ -90,12 +90,12 @@ def _size(fields: Fields, start: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def _split(columns: tuple[Any, ...], text_is_surface: bool) -> tuple[list[Any], list[Any]]:
-    """The columns that describe the span, and those that describe its document."""
+def _split_columns(columns: tuple[Any, ...], text_is_surface: bool) -> tuple[list[Any], list[Any]]:
+    """Split the columns into those that describe the span and those about its document."""
     folded = {column: str(column).strip().lower() for column in columns}
     # Beside "label", a "type" or "category" is the document's.
     present = ([name for name in role if name in folded.values()][:1] for role in _ROLES)
-    of_span = (*chain.from_iterable(present), *_ALWAYS_OF_SPAN, *["text"] * text_is_surface)
+    of_span = (*chain.from_iterable(present), *_SPAN_COLUMNS, *["text"] * text_is_surface)
     # Beside a document's id, "id" numbers the rows.
     ignored = (
         *of_span,
@@ -131,7 +131,7 @@ class _Documents:
     def add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
         if all(map(_is_blank, fields.given.values())):  # a frame keeps a sheet's empty rows
             return []
-        span_keys, document_keys = _split(tuple(fields.given), self._text_is_surface)
+        span_keys, document_keys = _split_columns(tuple(fields.given), self._text_is_surface)
         span = {key: fields.given[key] for key in span_keys}
         of_document = {key: fields.given[key] for key in document_keys}
         if self._last is None or not _is_same(self._last[0], of_document):

@@ -1,4 +1,4 @@
-"""Tokens and tags as two lists, the way Hugging Face data sets hold them."""
+"""Read records with a list of tokens and a list of tags, as in Hugging Face data sets."""
 
 import json
 import numbers

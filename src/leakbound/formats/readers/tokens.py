@@ -1,4 +1,4 @@
-"""From tagged tokens to a text with spans, for every token format."""
+"""Turn tagged tokens into a text with spans. All the token formats share this."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Sentence:
     id: str | None = None
     meta: dict[str, Any] = field(default_factory=dict)
     annotated: bool = True
-    text: str | None = None  # where the file also has the text that was cut into these tokens
+    text: str | None = None  # the text before tokenisation, if the file has it
 
 
 def sentence_records(sentences: Sequence[Sentence], reading: Reading) -> Iterator[Record]:
@@ -43,7 +43,7 @@ def sentence_records(sentences: Sequence[Sentence], reading: Reading) -> Iterato
 
 
 def _layout(sentence: Sentence, joined: Ints, gap: str, reading: Reading) -> tuple[str, Ints]:
-    """The text and where each token starts: the file's own text, if the tokens spell it."""
+    """Return the text and each token's start. The file's own text is used if the tokens fit it."""
     text, starts, at = sentence.text, [], 0
     if text is None:
         return gap.join(sentence.tokens), joined

@@ -1,1 +1,1 @@
-"""Writers: checked documents in, bytes out, with notices of what the format cannot hold."""
+"""Write checked documents in each output format, with notices of what the format loses."""

@@ -1,4 +1,4 @@
-"""brat standoff: a folder with `x.txt` and `x.ann` for each document."""
+"""Write brat standoff: a folder with `x.txt` and `x.ann` for each document."""
 
 import hashlib
 import re
@@ -54,7 +54,7 @@ def write(records: Sequence[Record], folder: StrPath) -> list[str]:
 
 
 def _stems(records: Sequence[Record]) -> Iterator[str]:
-    """No id can leave the folder, or meet another on a disk that ignores case."""
+    """Yield file names that stay in the folder and differ even on a disk that ignores case."""
     taken: set[str] = set()
     for record in records:
         stem = record.id or ""

@@ -1,4 +1,4 @@
-"""The checks on an output that is always JSON Lines: that of `detect` and of `synth`."""
+"""Check the output path of `detect` and `synth`, which always write JSON Lines."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Tasks that Label Studio imports, and the labelling interface that goes with them."""
+"""Write tasks for Label Studio to import, and the labelling interface that goes with them."""
 
 import html
 from collections.abc import Iterable, Iterator

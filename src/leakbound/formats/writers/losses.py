@@ -1,4 +1,4 @@
-"""Saying what a format cannot hold."""
+"""Report what is lost when records are written in a format that cannot hold it."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from leakbound.formats.records import RawSpan, Record, UnplacedValue, shown_id
 
 
 def placed(record: Record) -> list[RawSpan]:
-    return [mark for mark in record.spans if not isinstance(mark, UnplacedValue)]
+    return [span for span in record.spans if not isinstance(span, UnplacedValue)]
 
 
 def require_texts(records: Sequence[Record], format: str) -> None:
@@ -25,18 +25,15 @@ def require_texts(records: Sequence[Record], format: str) -> None:
 
 
 def lost(records: Sequence[Record], format: str, *kinds: str) -> list[str]:
-    """A notice for whatever of these kinds the records have; no format holds absent values."""
-    marks = [mark for record in records for mark in record.spans]
+    """Return a notice for each of `kinds` that the records have, and for absent values."""
+    spans = [span for record in records for span in record.spans]
+    absent = sum(isinstance(span, UnplacedValue) for span in spans)
     counts = {
         "meta": ("the meta of", sum(bool(one.meta) for one in records), "document"),
         "ids": ("the ids of", sum(one.id != str(at) for at, one in enumerate(records)), "document"),
-        "scores": ("the scores of", sum(one.score is not None for one in marks), "span"),
-        "links": ("the entity links of", sum(one.entity_id is not None for one in marks), "span"),
-        "values": (
-            "values absent from the text:",
-            sum(type(m) is UnplacedValue for m in marks),
-            "value",
-        ),
+        "scores": ("the scores of", sum(one.score is not None for one in spans), "span"),
+        "links": ("the entity links of", sum(one.entity_id is not None for one in spans), "span"),
+        "values": ("values absent from the text:", absent, "value"),
     }
     found = (counts[kind] for kind in (*kinds, "values"))
     return [f"{format} cannot hold {what} {counted(n, noun)}." for what, n, noun in found if n]

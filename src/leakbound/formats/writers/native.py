@@ -1,4 +1,4 @@
-"""leakbound's own JSON Lines, which hold everything."""
+"""Write leakbound's own JSON Lines, which lose nothing."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,14 +14,14 @@ def lines(records: Iterable[Record]) -> Iterator[bytes]:
     for record in records:
         spans = list(map(_span, record.spans)) if record.annotated else None
         line = {"id": record.id, "text": record.text, "spans": spans, "meta": record.meta or None}
-        yield encoded(_given(line)) + b"\n"
+        yield encoded(_without_nulls(line)) + b"\n"
 
 
-def _span(mark: RawSpan) -> dict[str, Any]:
-    if isinstance(mark, UnplacedValue):
-        return _given({"label": mark.label, "value": mark.text, "score": mark.score})
-    return _given({**msgspec.structs.asdict(mark), "text": None})
+def _span(span: RawSpan) -> dict[str, Any]:
+    if isinstance(span, UnplacedValue):
+        return _without_nulls({"label": span.label, "value": span.text, "score": span.score})
+    return _without_nulls({**msgspec.structs.asdict(span), "text": None})
 
 
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
