@@ -1,4 +1,4 @@
-"""`leakbound.audit`."""
+"""The function `leakbound.audit`: check the quality of the test set itself."""
 
 import dataclasses
 import datetime
@@ -96,16 +96,16 @@ def audit(
     )
     declared = None if card is None else read_card(card)
     day = None if built is None else checked_date(built)
-    gold, predictions, second = map(_repeatable, (gold, predictions, second_annotation))
+    gold, predictions, second = map(_rereadable, (gold, predictions, second_annotation))
     annotators = annotators_in(gold, chosen.reading("gold"))
-    subject, notices = _scored(gold, predictions, chosen, len(annotators))
+    subject, notices = _main_subject(gold, predictions, chosen, len(annotators))
     if second is not None:
-        annotators = with_others(subject.gold, annotators, _each(second))
+        annotators = with_others(subject.gold, annotators, _split_inputs(second))
     evidence = checks.Evidence(
         card=declared,
         built=day,
         date_field=date_field,
-        fixed_in_advance=_fixed(policy, subject.gold),
+        fixed_in_advance=_lock_check(policy, subject.gold),
         annotators=annotators,
         population=None if population is None else _corpus(population),
         train=None if train is None else _corpus(train),
@@ -117,15 +117,15 @@ def audit(
     return Audit._of(replace(found, notices=[*notices, *found.notices]))
 
 
-def _repeatable(given: Any) -> Any:
+def _rereadable(given: Any) -> Any:
     return list(given) if isinstance(given, Iterator) else given
 
 
-def _each(given: Any) -> list[Documents]:
-    """The files of a list of them, which must not be taken for a list of texts."""
+def _split_inputs(given: Any) -> list[Documents]:
+    """Split a list of file names into one input each. A list of texts stays one input."""
     if not isinstance(given, list | tuple) or not given:
         return [given]
-    # By half, since a name can be mistyped and a text can be ".".
+    # Half is enough, since a name can be mistyped and a text can be ".".
     files = sum(map(_names_a_file, given))
     return list(given) if 2 * files >= len(given) else [given]
 
@@ -137,7 +137,7 @@ def _names_a_file(given: object) -> bool:
 
 
 def _corpus(given: Sources) -> Corpus:
-    parts = [read_gold(one, role="corpus") for one in _each(given)]
+    parts = [read_gold(one, role="corpus") for one in _split_inputs(given)]
     if len(parts) == 1:
         return parts[0]
     documents = [
@@ -149,17 +149,17 @@ def _corpus(given: Sources) -> Corpus:
     return dataclasses.replace(read_gold(documents, role="corpus"), notices=notices)
 
 
-def _fixed(policy: StrPath | None, gold: Corpus) -> analysis.Check:
+def _lock_check(policy: StrPath | None, gold: Corpus) -> analysis.Check:
     if policy is None:
         return analysis.not_supplied("policy", "Run leakbound lock POLICY, and pass --policy.")
     read = read_policy(policy)
     return fixed_in_advance(read, suites_of(read), gold.provenance["sha256"])
 
 
-def _scored(
+def _main_subject(
     gold: Documents, predictions: PredictionSource | None, options: Options, annotators: int
 ) -> tuple[Subject, list[str]]:
-    """`evaluate` insists on a choice among annotators; to compare them, an audit needs none."""
+    """Load the inputs. Unlike `evaluate`, take the first annotator when none was chosen."""
     try:
         return _subject(gold, predictions, options), []
     except InputError:

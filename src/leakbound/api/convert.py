@@ -1,4 +1,4 @@
-"""`leakbound.convert`."""
+"""The function `leakbound.convert`: write documents in another format."""
 
 import os
 import sys
@@ -69,10 +69,13 @@ def convert(
     elif to == "jsonl":
         _write(output, native.lines(records))
     else:
-        _write(output, label_studio.tasks(map(as_document, records), _spans_as(records, reading)))
+        _write(
+            output,
+            label_studio.tasks(map(as_document, records), _label_studio_key(records, reading)),
+        )
         notices += losses.lost(records, "Label Studio", "links")
     if label_config is not None:
-        labels = (mark.label for record in records for mark in record.spans)
+        labels = (span.label for record in records for span in record.spans)
         write_atomically(label_config, label_studio.labelling_config(labels).encode())
     return Conversion(to, len(records), sum(len(one.spans) for one in records), notices)
 
@@ -104,15 +107,15 @@ def _check_outputs(output: StrPath, to: str, config: StrPath | None, inputs: lis
 def _records(
     source: Documents, options: ReadOptions, texts: Documents | None
 ) -> tuple[list[Record], Reading]:
-    given, lenders = Source(source, "input"), None
+    given, texts_by_id = Source(source, "input"), None
     if texts is None:
         reading = reading_of(given, options)
     else:
         corpus = ReadOptions(columns=options.columns, tag_names=options.tag_names)
-        lent = documents_of(Reading(Source(texts, "texts"), "corpus", corpus, texts_only=True))
-        lenders = {document.id: document for document in lent}
+        documents = documents_of(Reading(Source(texts, "texts"), "corpus", corpus, texts_only=True))
+        texts_by_id = {document.id: document for document in documents}
         reading = Reading(given, "predictions", options, is_only_input=True)
-    records = list(checked_records(read_records(reading), reading, lenders))
+    records = list(checked_records(read_records(reading), reading, texts_by_id))
     reading.faults.raise_any()
     for record in records:
         record.annotated = reading.role != "corpus"
@@ -121,10 +124,10 @@ def _records(
     return records, reading
 
 
-def _spans_as(records: Sequence[Record], reading: Reading) -> str | None:
+def _label_studio_key(records: Sequence[Record], reading: Reading) -> str | None:
     if reading.role == "corpus":
         return None
-    is_scored = any(mark.score is not None for record in records for mark in record.spans)
+    is_scored = any(span.score is not None for record in records for span in record.spans)
     return "predictions" if is_scored or reading.role == "predictions" else "annotations"
 
 

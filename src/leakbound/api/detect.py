@@ -1,4 +1,4 @@
-"""`leakbound.detect`."""
+"""The function `leakbound.detect`: run a detector on a corpus."""
 
 import dataclasses
 import os

@@ -1,4 +1,4 @@
-"""`leakbound.errors`."""
+"""The function `leakbound.errors`: list a detector's misses and false alarms."""
 
 import codecs
 import os
@@ -60,7 +60,7 @@ class Errors(Result, error_result.Errors, frozen=True):
         return error_rows.frame(self.errors, self.values is not None)
 
     def save(self, path: StrPath, to: str | None = None) -> None:
-        """As `csv`, `jsonl`, or `json` for `leakbound.load`; by default, by the name's suffix."""
+        """Write `csv`, `jsonl`, or `json` for `leakbound.load`. By default the suffix decides."""
         format = file_format(path, to)
         with atomic_writer(path) as file:
             if format == "csv" and self.values is not None:
@@ -129,5 +129,5 @@ def errors(
     scorer = scorer_for(corpus, found, chosen)
     settings = settings_of(scorer, units_of(corpus, chosen.cluster, "none"), chosen)
     signature = signature_of(settings, scorer.labels.digest)
-    counted = ScoredInputs(scorer, own_options(chosen, baseline, detector, predictions), signature)
-    return counted.errors(selection, baseline, show_text)
+    scored = ScoredInputs(scorer, own_options(chosen, baseline, detector, predictions), signature)
+    return scored.errors(selection, baseline, show_text)

@@ -1,4 +1,4 @@
-"""`leakbound.evaluate`."""
+"""The function `leakbound.evaluate`: score predictions or a detector against the gold."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
@@ -9,6 +9,7 @@ from leakbound.analysis.shared.selection import selection_of
 from leakbound.analysis.shared.targets import checked_limits
 from leakbound.api.errors import Errors, Names, ScoredInputs
 from leakbound.api.keywords import Keywords
+from leakbound.api.origin import Origin
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
@@ -46,12 +47,12 @@ class Evaluation(Result, analysis.Evaluation, frozen=True, dict=True):
         where: Mapping[str, Any] | None = None,
         show_text: bool = False,
     ) -> Errors:
-        """The errors behind these very figures. The arguments are those of `leakbound.errors`."""
-        counted: ScoredInputs | None = vars(self).get("_counted")
-        if counted is None:
+        """List the errors behind these figures. The arguments are those of `leakbound.errors`."""
+        if (origin := self._origin) is None:
             cause = "a stored result holds aggregates only, so it cannot list its errors"
             raise InputError(Fault(cause, "Call leakbound.errors(gold, predictions) instead."))
-        return counted.errors(selection_of(kind, label, where), baseline, show_text)
+        scored = ScoredInputs(origin.scorer(), origin.options, self.signature)
+        return scored.errors(selection_of(kind, label, where), baseline, show_text)
 
     def to_flat_dict(self) -> dict[str, float]:
         """Numbers under keys such as `recall_low` and `label/PERSON/recall`, for trackers."""
@@ -98,6 +99,4 @@ def evaluate(
         corpus, found = load_inputs(gold, predictions, detector, chosen)
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
         result = Evaluation._of(analysis.evaluation_of(scorer, chosen, limits))
-    # Beside the fields, so that it is never stored, compared or pickled.
-    vars(result)["_counted"] = ScoredInputs(scorer, chosen, result.signature)
-    return result._showing(lambda: (scorer, ""))
+    return result._with_origin(Origin(lambda: scorer, chosen))

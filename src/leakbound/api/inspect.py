@@ -1,4 +1,4 @@
-"""`leakbound.inspect`."""
+"""The function `leakbound.inspect`: describe an input's format, contents and faults."""
 
 from typing import TYPE_CHECKING, Unpack
 

@@ -1,4 +1,4 @@
-"""`leakbound.lock`."""
+"""The function `leakbound.lock`: record hashes of a policy's gold, label mapping and rules."""
 
 import contextlib
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""`leakbound.plan`."""
+"""The function `leakbound.plan`: work out how many documents to annotate."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -79,9 +79,9 @@ def plan(
         }
     )
     if assume is not None:
-        together = analysis.CORRELATION if correlation is None else float(correlation)
-        together = 1.0 if metric in _ONE_TRIAL_A_DOCUMENT else together
-        assumed = analysis.Assumed(float(assume), spans and float(spans), together)
+        rho = analysis.CORRELATION if correlation is None else float(correlation)
+        rho = 1.0 if metric in _ONE_TRIAL_A_DOCUMENT else rho
+        assumed = analysis.Assumed(float(assume), spans and float(spans), rho)
         return Plan._of(analysis.plan_from_figures(assumed, chosen, metric, target, float(power)))
     assert gold is not None
     assert predictions is not None

@@ -1,4 +1,4 @@
-"""`leakbound.read`."""
+"""The function `leakbound.read`: load the documents of any supported input."""
 
 import warnings
 from typing import Unpack

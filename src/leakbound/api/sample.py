@@ -1,4 +1,4 @@
-"""`leakbound.sample`."""
+"""The function `leakbound.sample`: draw a seeded, stratified sample of documents to annotate."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -91,7 +91,7 @@ def sample(
         draw.notices.append("The population is not gold as it stands, so its spans were left out.")
     drawn = Sample(documents, Draw._of(draw))
     if output is not None:
-        write = _lines if Path(output).suffix.lower() == ".jsonl" else _tasks
+        write = _json_lines if Path(output).suffix.lower() == ".jsonl" else _tasks
         with atomic_writer(output) as file:
             file.writelines(write(documents, labelled))
             drawn.record.save(record_path(output))
@@ -103,7 +103,7 @@ def record_path(output: StrPath) -> Path:
 
 
 def _is_gold(population: Documents, options: ReadOptions, documents: int) -> bool:
-    """If only some were labelled, the rest would pass for documents without PII."""
+    """Whether every document is labelled. If not, the rest would seem to hold no PII."""
     try:
         return len(read_gold(population, options)) == documents
     except InputError:
@@ -114,10 +114,10 @@ def _tasks(documents: list[Document], labelled: bool) -> Iterator[bytes]:
     return label_studio.tasks(documents, "annotations" if labelled else None)
 
 
-def _lines(documents: list[Document], labelled: bool) -> Iterator[bytes]:
+def _json_lines(documents: list[Document], labelled: bool) -> Iterator[bytes]:
     def record(one: Document) -> Record:
-        marks = [RawSpan(span.start, span.end, span.label) for span in one.spans]
-        return Record(one.id, one.text, marks, one.meta, "", None, annotated=labelled)
+        spans = [RawSpan(span.start, span.end, span.label) for span in one.spans]
+        return Record(one.id, one.text, spans, one.meta, "", None, annotated=labelled)
 
     return native.lines(map(record, documents))
 

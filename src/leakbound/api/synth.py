@@ -1,4 +1,4 @@
-"""`leakbound.synth`."""
+"""The function `leakbound.synth`: make synthetic documents with exact gold spans."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

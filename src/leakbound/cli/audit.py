@@ -1,4 +1,4 @@
-"""`leakbound audit`."""
+"""The command `leakbound audit`: check the quality of the test set itself."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,9 +25,7 @@ _EVIDENCE = panel(
     card=Option(str, "FILE", "A data card in TOML: the population, and how it was sampled."),
     population=Option(list[str], "CORPUS", "What the gold should stand for; it needs no labels."),
     train=Option(
-        list[str],
-        "CORPUS",
-        "What the detector was trained or tuned on. May be repeated.",
+        list[str], "CORPUS", "What the detector was trained or tuned on. May be repeated."
     ),
     built=Option(str, "DATE", "The day the detector was built, as 2025-06-30."),
     date_field=Option(str, "FIELD", "The meta field with each document's date (date)."),

@@ -1,4 +1,4 @@
-"""`leakbound check`."""
+"""The command `leakbound check`: run a release policy and give its verdict."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`leakbound compare`."""
+"""The command `leakbound compare`: compare detectors on the same documents."""
 
 from typing import Annotated, Any
 
@@ -44,12 +44,4 @@ def compare(
     check_outputs([html, output], gold, *systems, *filter(None, seeds), options, folder=save_charts)
     result = leakbound.compare(gold, *systems, progress=True, **options)
     lines = [] if json else comparison_lines(result, all_labels=all_labels)
-    deliver(
-        result,
-        json=json,
-        output=output,
-        lines=lines,
-        html=html,
-        charts=save_charts,
-        show_text="show_text" in options,
-    )
+    deliver(result, json, output, lines, html, save_charts, show_text="show_text" in options)

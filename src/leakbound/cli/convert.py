@@ -1,4 +1,4 @@
-"""`leakbound convert`."""
+"""The command `leakbound convert`: write documents in another format."""
 
 import sys
 from pathlib import Path

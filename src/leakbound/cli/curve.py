@@ -1,4 +1,4 @@
-"""`leakbound curve`."""
+"""The command `leakbound curve`: follow a metric and its interval as documents are added."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""`leakbound demo`."""
+"""The command `leakbound demo`: score the built-in detector on a small synthetic corpus."""
 
 import tempfile
 from contextlib import suppress
@@ -28,7 +28,7 @@ def demo(json: shared.Json = False, html: Html = None) -> None:
     with as_file(files("leakbound.fixtures") / "data" / "demo.jsonl") as gold:
         result = leakbound.evaluate(gold, leakbound.detect(gold, "patterns"), by="language")
     if json:
-        deliver(result, json=True, output=None, html=html)
+        deliver(result, json=True, html=html)
     show_notices(result.notices)
     opening = (
         f"The built-in detector, patterns, on {result.documents} synthetic documents. It looks "
@@ -38,19 +38,15 @@ def demo(json: shared.Json = False, html: Html = None) -> None:
     page = Report([result]).html(maker="demo")
     if html:
         write_atomically(html, page)
-    path = html or _saved(page)
-    said = (
-        f"The report is in {path}"
-        if path
-        else "No folder can be written to, so there is no report."
-    )
+    path = html or _save_page(page)
+    no_report = "No folder can be written to, so there is no report."
     closing = ["", "Now try your own files:"]
     closing.append("  leakbound evaluate gold.jsonl predictions.jsonl --html report.html")
-    show([styled(said, "bold"), *map(styled, closing)])
+    show([styled(f"The report is in {path}" if path else no_report, "bold"), *map(styled, closing)])
 
 
-def _saved(page: bytes) -> Path | None:
-    """In this folder if that loses nothing and is allowed; or else in a new temporary one."""
+def _save_page(page: bytes) -> Path | None:
+    """Write the page in this folder if that overwrites nothing, or else in a temporary one."""
     if is_ours(Path(_PAGE), "demo"):
         with suppress(InputError):
             write_atomically(_PAGE, page)

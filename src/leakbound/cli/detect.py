@@ -1,4 +1,4 @@
-"""`leakbound detect`."""
+"""The command `leakbound detect`: run a detector on a corpus."""
 
 import json
 import os
@@ -51,14 +51,7 @@ def detect(
         cause = "--json and the predictions cannot share standard output"
         raise InputError(Fault(cause, "Name a file for the predictions with -o."))
     try:
-        detection = run(
-            corpus,
-            detector,
-            output=output,
-            restart=restart,
-            progress=True,
-            **options,
-        )
+        detection = run(corpus, detector, output=output, restart=restart, progress=True, **options)
     except IncompleteError as error:
         if error.detection:
             _show(error.detection, output, as_json)

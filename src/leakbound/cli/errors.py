@@ -1,4 +1,4 @@
-"""`leakbound errors`."""
+"""The command `leakbound errors`: list a detector's misses and false alarms."""
 
 import sys
 from pathlib import Path

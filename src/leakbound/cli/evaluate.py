@@ -1,4 +1,4 @@
-"""`leakbound evaluate`."""
+"""The command `leakbound evaluate`: score predictions or a detector against the gold."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,12 +77,4 @@ def evaluate(
     if save_labels:
         result.save_labels(save_labels)
     lines = [] if json else evaluation_lines(result, all_labels=all_labels)
-    deliver(
-        result,
-        json=json,
-        output=output,
-        lines=lines,
-        html=html,
-        charts=save_charts,
-        show_text="show_text" in options,
-    )
+    deliver(result, json, output, lines, html, save_charts, show_text="show_text" in options)

@@ -1,4 +1,4 @@
-"""`--help`, as plain text that fits 80 columns.
+"""Format `--help` as plain text that fits 80 columns.
 
 A command's docstring is a one-line summary, any further paragraphs, and then its examples: lines
 that start with `leakbound`. The list of commands shows the summary and the first example.
@@ -23,7 +23,9 @@ _FLAG_COLUMN, _NAME_COLUMN = 26, 13
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         prose, examples = _parts(self.help)
-        shown: list[Any] = [one for one in self.get_params(ctx) if not _is_hidden(one)]
+        shown: list[Any] = [
+            one for one in self.get_params(ctx) if not getattr(one, "hidden", False)
+        ]
         names = [
             one.metavar if one.required else f"[{one.metavar}]"
             for one in shown
@@ -80,10 +82,6 @@ def _panels(parameters: Iterable[Any]) -> list[str]:
 def _flags(parameter: Any) -> str:
     is_option = parameter.param_type_name == "option"
     return ", ".join(sorted(parameter.opts, key=len)) if is_option else ""
-
-
-def _is_hidden(parameter: Any) -> bool:
-    return bool(getattr(parameter, "hidden", False))
 
 
 def _row(name: str, text: str, column: int) -> list[str]:

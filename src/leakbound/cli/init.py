@@ -1,4 +1,4 @@
-"""`leakbound init`."""
+"""The command `leakbound init`: write a release policy to start from."""
 
 import os
 import re
@@ -46,9 +46,8 @@ def init(
     if os.path.lexists(policy):
         raise InputError(Fault("it exists already", "Edit it, or name another file.", str(policy)))
     if predictions and detector:
-        raise InputError(
-            Fault("there are two things to score", "Give --predictions or --detector.")
-        )
+        cause = "there are two things to score"
+        raise InputError(Fault(cause, "Give --predictions or --detector."))
 
     notices = [*_url_notices("--detector", detector), *_url_notices("--baseline", baseline)]
 
@@ -76,11 +75,12 @@ def init(
 
 
 def _url_notices(flag: str, given: str | None) -> list[str]:
-    """A policy is committed. A password is refused; a query may or may not be a key."""
+    """A policy gets committed, so refuse a URL with a password, and warn of one with a query."""
     url = re.match(r"https?://([^/?#]*)", given or "")
     if url is None:
         return []
     remedy = f"Use --header-env, or keep the URL in a variable and give {flag} '${{VARIABLE}}'."
     if "@" in url[1]:
         raise InputError(Fault(f"{flag} holds a password, which the policy would store", remedy))
-    return [f"The policy stores the query of {flag}. Is it a key? {remedy}"] * ("?" in url.string)
+    notice = f"The policy stores the query of {flag}. Is it a key? {remedy}"
+    return [notice] if "?" in url.string else []

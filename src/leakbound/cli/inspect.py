@@ -1,4 +1,4 @@
-"""`leakbound inspect`."""
+"""The command `leakbound inspect`: describe an input's format, contents and faults."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def inspect(source: shared.Input, json: shared.Json = False, **options: Any) -> 
     """
     result = leakbound.inspect(source, **options)
     try:
-        deliver(result, json=json, output=None)
+        deliver(result, json=json)
     except typer.Exit:
         if result.faults:
             raise typer.Exit(_BAD_INPUT) from None

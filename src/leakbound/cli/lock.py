@@ -1,4 +1,4 @@
-"""`leakbound lock`."""
+"""The command `leakbound lock`: record hashes of a policy's gold, label mapping and rules."""
 
 import sys
 from pathlib import Path
@@ -26,4 +26,4 @@ def lock(
     """
     result = leakbound.lock(policy, force=force)
     print(printable(f"note: Commit {policy}.lock with the policy."), file=sys.stderr)
-    deliver(result, json=json, output=None)
+    deliver(result, json=json)

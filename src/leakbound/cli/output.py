@@ -1,4 +1,4 @@
-"""Results go to standard output and notices to standard error; verdicts become the exit status."""
+"""Check output paths, print and save results, and turn a verdict into the exit status."""
 
 import os
 import sys
@@ -37,7 +37,7 @@ _STATUS = {"fail": 1, "insufficient": 3}
 def check_outputs(
     outputs: Iterable[Path | None], *inputs: object, folder: Path | None = None
 ) -> None:
-    """Before any long work: each output can be written, and is no input or other output.
+    """Check, before any long work, that each output can be written and overwrites no input.
 
     An input is a path, a glob, a detector, or the command's options.
     """
@@ -63,7 +63,7 @@ def _paths_in(inputs: Iterable[object]) -> Iterator[StrPath]:
 
 
 def is_ours(page: Path, maker: str) -> bool:
-    """Whether a page that the user did not name may be written: nothing else would be lost."""
+    """Whether the path is free or holds an earlier page from `maker`, and so may be written."""
     from leakbound.reports.html.page import GENERATOR
 
     try:
@@ -78,19 +78,20 @@ def is_ours(page: Path, maker: str) -> bool:
 def write_report(
     report: "Report", html: Path | None, charts: Path | None, *, show_text: bool = False
 ) -> list[str]:
-    """Returns the notices that say where it went."""
-    said = []
+    """Write the page and the charts, and return the notices that say where they went."""
+    notices = []
     if html:
         write_atomically(html, report.html(show_text=show_text))
-        said.append(f"The report is in {html}." + " It holds corpus text." * show_text)
+        warning = " It holds corpus text." if show_text else ""
+        notices.append(f"The report is in {html}.{warning}")
     if charts:
         number = len(report.save_charts(charts)) // 2
-        said.append(f"Saved {counted(number, 'chart')} in {charts}, as SVG and PNG.")
-    return said
+        notices.append(f"Saved {counted(number, 'chart')} in {charts}, as SVG and PNG.")
+    return notices
 
 
 def show(lines: "Iterable[Text]") -> None:
-    """In colour only on a terminal."""
+    """Print the lines, in colour only on a terminal."""
     from rich.console import Console
 
     console = Console(highlight=False, soft_wrap=True)
@@ -111,12 +112,12 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def deliver(
     result: "Result",
-    *,
     json: bool,
-    output: Path | None,
+    output: Path | None = None,
     lines: "list[Text] | None" = None,
     html: Path | None = None,
     charts: Path | None = None,
+    *,
     show_text: bool = False,
 ) -> None:
     """Save and print a result, then exit with its verdict, if it has one."""
@@ -127,7 +128,7 @@ def deliver(
     if html or charts:
         from leakbound.api.report import Report
 
-        if html and show_text and result._source() is None:
+        if html and show_text and result._origin is None:
             show_notices(["This report has no view of documents; evaluate --html has one."])
             show_text = False
         written = write_report(Report([result]), html, charts, show_text=show_text)
@@ -141,7 +142,7 @@ def deliver(
 
 
 def limits_in(flag: str, given: Iterable[str] | None) -> dict[str, float]:
-    """`recall=0.9` as `{"recall": 0.9}`."""
+    """Parse `recall=0.9` into `{"recall": 0.9}`."""
     limits: dict[str, float] = {}
     for pair in (pair for one in given or () for pair in one.split(",")):
         metric, _, value = (part.strip() for part in pair.partition("="))

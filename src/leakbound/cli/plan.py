@@ -1,4 +1,4 @@
-"""`leakbound plan`."""
+"""The command `leakbound plan`: work out how many documents to annotate."""
 
 from typing import Annotated, Any
 

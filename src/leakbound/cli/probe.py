@@ -1,4 +1,4 @@
-"""`leakbound probe`."""
+"""The command `leakbound probe`: test a detector on harmless changes to the text."""
 
 from typing import Annotated, Any
 
@@ -23,9 +23,7 @@ _PROBING = panel(
     max_drop=Option(float, "SHARE", "Pass only if no probe's interval allows a larger drop."),
     sample=Option(int, "N", "Probe a sample of this many documents."),
     position_sample=Option(
-        int,
-        "N",
-        "Documents for the position probe (50; more with --max-drop).",
+        int, "N", "Documents for the position probe (50; more with --max-drop)."
     ),
     max_filler=Option(int, "N", "The most characters put before a document (16,000)."),
     seed=Option(int, "N", "For the sample, slips and fresh values (0)."),
@@ -57,12 +55,4 @@ def probe(
     check_outputs([html, output], gold, detector, options, folder=save_charts)
     result = leakbound.probe(gold, detector, progress=True, **options)
     lines = [] if json else probe_lines(result, all_labels=all_labels)
-    deliver(
-        result,
-        json=json,
-        output=output,
-        lines=lines,
-        html=html,
-        charts=save_charts,
-        show_text="show_text" in options,
-    )
+    deliver(result, json, output, lines, html, save_charts, show_text="show_text" in options)

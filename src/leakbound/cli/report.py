@@ -1,4 +1,4 @@
-"""`leakbound report`."""
+"""The command `leakbound report`: put stored results on one HTML page."""
 
 from collections import Counter
 from pathlib import Path

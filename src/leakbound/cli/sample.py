@@ -1,4 +1,4 @@
-"""`leakbound sample`."""
+"""The command `leakbound sample`: draw a seeded, stratified sample of documents to annotate."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -53,11 +53,10 @@ def sample(
     from leakbound.api.sample import record_path
 
     if output is None and _DEFAULT_OUTPUT.exists():
-        raise InputError(
-            Fault("it exists already", "Name the output with -o.", str(_DEFAULT_OUTPUT))
-        )
+        remedy = "Name the output with -o."
+        raise InputError(Fault("it exists already", remedy, str(_DEFAULT_OUTPUT)))
     output = output or _DEFAULT_OUTPUT
     by = [field for crossing in options.pop("by", ()) for field in crossing]
     drawn = leakbound.sample(population, n, by=by, output=output, **options)
     show_notices([f"Wrote {output}, and the record to {record_path(output)}."])
-    deliver(drawn.record, json=json, output=None)
+    deliver(drawn.record, json=json)

@@ -1,4 +1,4 @@
-"""`leakbound schemes`."""
+"""The command `leakbound schemes`: score as conlleval, SemEval and Presidio do."""
 
 from typing import Annotated, Any
 

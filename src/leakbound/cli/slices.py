@@ -1,4 +1,4 @@
-"""The flags of commands that take one label or slice, where `evaluate` takes `--by`."""
+"""Define `--label` and `--where`, for the commands that work on one label or slice."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -13,12 +13,12 @@ Where = Annotated[
     list[str] | None,
     typer.Option(metavar="FIELD=VALUE", help="One slice, such as domain=legal. May be repeated."),
 ]
-# Taken only to be refused in words that say what to use instead.
+# These commands accept --by only to refuse it with a message that says what to use instead.
 RefusedBy = Annotated[list[str] | None, typer.Option("--by", hidden=True)]
 
 
 def where_in(given: Iterable[str] | None) -> dict[str, str]:
-    """`domain=legal` as `{"domain": "legal"}`."""
+    """Parse `domain=legal` into `{"domain": "legal"}`."""
     where: dict[str, str] = {}
     for pair in given or ():
         field, equals, value = (part.strip() for part in pair.partition("="))

@@ -1,4 +1,4 @@
-"""`leakbound synth`."""
+"""The command `leakbound synth`: make synthetic documents with exact gold spans."""
 
 import sys
 from typing import Annotated

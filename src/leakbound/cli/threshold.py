@@ -1,4 +1,4 @@
-"""`leakbound threshold`."""
+"""The command `leakbound threshold`: choose a score threshold by certified recall or by cost."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,12 +91,4 @@ def threshold(
         result.save_thresholds(save_thresholds)
         show_notices([f"Wrote a threshold for each label to {save_thresholds}."])
     lines = sweep_lines(result, all_labels=True) if gold is not None and all_labels else None
-    deliver(
-        result,
-        json=json,
-        output=output,
-        lines=lines,
-        html=html,
-        charts=save_charts,
-        show_text="show_text" in options,
-    )
+    deliver(result, json, output, lines, html, save_charts, show_text="show_text" in options)

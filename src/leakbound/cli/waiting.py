@@ -1,4 +1,4 @@
-"""A line on a terminal's standard error that says what a slow command is doing."""
+"""Show a status line on the terminal that says what a slow command is doing."""
 
 import os
 import sys
@@ -17,14 +17,14 @@ _ERASE = "\r\x1b[K"
 
 @contextmanager
 def status_line() -> Iterator[None]:
-    """It gives way to anything else on standard error, and ends at the first result."""
+    """Show the line. Other writes to standard error erase it, and the first result ends it."""
     if sys.stderr is None or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
         return
     line = _Line(sys.stderr)
     threading.Thread(target=line.run, daemon=True).start()
     out = cast(TextIO, _Watched(sys.stdout, line.end))
-    err = cast(TextIO, _Watched(sys.stderr, line.give_way))
+    err = cast(TextIO, _Watched(sys.stderr, line.erase))
     try:
         with redirect_stdout(out), redirect_stderr(err):
             yield
@@ -46,7 +46,7 @@ class _Line:
                     if is_quiet and not self._ended.is_set():
                         self._draw()
 
-    def give_way(self) -> None:
+    def erase(self) -> None:
         with self._lock:
             self._quiet_since = time.monotonic()
             if self._is_shown:
@@ -55,7 +55,7 @@ class _Line:
 
     def end(self) -> None:
         self._ended.set()
-        self.give_way()
+        self.erase()
 
     def _draw(self) -> None:
         from rich.cells import set_cell_size
@@ -73,7 +73,7 @@ class _Line:
 
 
 class _Watched:
-    """A stream that tells before it is written to."""
+    """A stream that calls `before` ahead of each write."""
 
     def __init__(self, stream: TextIO, before: Callable[[], None]) -> None:
         self._stream, self._before = stream, before

@@ -1,1 +1,1 @@
-"""Policies, their suites and rules, and the evidence that a check leaves."""
+"""Release gates: read a policy, judge its rules on its suites, and record the evidence."""

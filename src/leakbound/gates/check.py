@@ -1,4 +1,4 @@
-"""Running a policy: every suite, every rule, every claim."""
+"""Run a policy: check its names, measure every suite, and judge every rule and claim."""
 
 import contextlib
 import difflib
@@ -9,41 +9,37 @@ from leakbound.core.errors import Fault, Faults, InputError, unknown_name
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of
-from leakbound.gates.claims import Applied, domain_names, matrix_of
+from leakbound.gates.claims import AppliedRule, domain_names, matrix_of
 from leakbound.gates.evidence import Check
 from leakbound.gates.lock import lock_sentence, lock_status
 from leakbound.gates.policy import Policy, Rule
 from leakbound.gates.probes import judge_probes, probed_suites
 from leakbound.gates.rules import judge_rule
-from leakbound.gates.suite import SuiteRun, located
+from leakbound.gates.suite import SuiteRun, at_policy_line
 from leakbound.labels.taxonomy import CLASSES, concepts, fold
 from leakbound.stats.verdicts import worst
 
 
 def check(policy: Policy, *, progress: bool) -> Check:
-    # Paths hide in detector names, filters and commands too; this way all are the policy's.
+    # Detector names, filters and commands hold paths too, and all are relative to the policy.
     with contextlib.chdir(policy.folder):
         return _check(policy, open_suites(policy, progress=progress))
 
 
 def open_suites(policy: Policy, *, progress: bool = False) -> list[SuiteRun]:
-    """Each suite with its gold read, once every name in the policy is known to mean something."""
+    """Read each suite's gold, and check every label, field and value that the policy names."""
     runs = []
     for suite in policy.suites:
-        with located(policy.file, suite.line):
+        with at_policy_line(policy.file, suite.line):
             runs.append(SuiteRun(suite, progress=progress))
     for rule in policy.rules:
-        with located(policy.file, rule.line):
+        with at_policy_line(policy.file, rule.line):
             _check_rule(rule, runs)
     for claims in policy.claims:
-        with located(policy.file, claims.line):
-            _check_labels([n for n in claims.labels or () if _is_near_miss(n, runs)], runs)
-            _check_values(
-                "domain",
-                claims.domains or (),
-                [n for r in runs for n in domain_names(r)],
-                str.casefold,
-            )
+        with at_policy_line(policy.file, claims.line):
+            _check_labels([n for n in claims.labels or () if _is_likely_typo(n, runs)], runs)
+            domains = [name for run in runs for name in domain_names(run)]
+            _check_values("domain", claims.domains or (), domains, str.casefold)
     return runs
 
 
@@ -53,21 +49,22 @@ def _check(policy: Policy, runs: Sequence[SuiteRun]) -> Check:
     if lock and lock["changed"]:
         notices.append(f"Warning: {lock_sentence(lock)}")
     for run in runs:
-        with located(policy.file, run.suite.line):
-            record, said = run.record()
+        with at_policy_line(policy.file, run.suite.line):
+            record, suite_notices = run.record()
         records.append(record)
-        notices += said
+        notices += suite_notices
     applied = []
     for rule in policy.rules:
-        with located(policy.file, rule.line):
-            covered = _covered(rule, runs)
-            judged = judge_probes if rule.probing else judge_rule
-            applied.append(Applied(rule, covered, judged(rule, covered)))
+        with at_policy_line(policy.file, rule.line):
+            covered = _suites_covered(rule, runs)
+            judge = judge_probes if rule.probing else judge_rule
+            applied.append(AppliedRule(rule, covered, judge(rule, covered)))
     matrix = matrix_of(runs, applied, policy.claims)
     verdicts = [one.outcome.verdict for one in applied]
     by_point = any(rule.requirement.judge == "point" for rule in policy.rules)
+    signature = f"leakbound={__version__} policy={policy.sha256[:8]}"
     return Check(
-        signature=f"leakbound={__version__} policy={policy.sha256[:8]}" + " judge=point" * by_point,
+        signature=f"{signature} judge=point" if by_point else signature,
         verdict=worst([*verdicts, *(claim.verdict for claim in matrix if claim.claimed)]),
         inputs={"policy": {"sha256": policy.sha256}, **({"lock": lock} if lock else {})},
         suites=records,
@@ -77,7 +74,7 @@ def _check(policy: Policy, runs: Sequence[SuiteRun]) -> Check:
     )
 
 
-def _covered(rule: Rule, runs: Sequence[SuiteRun]) -> list[SuiteRun]:
+def _suites_covered(rule: Rule, runs: Sequence[SuiteRun]) -> list[SuiteRun]:
     named = [run for run in runs if rule.suites is None or run.name in rule.suites]
     if rule.probing:
         return probed_suites(rule, named)
@@ -94,7 +91,7 @@ def _covered(rule: Rule, runs: Sequence[SuiteRun]) -> list[SuiteRun]:
 def _check_rule(rule: Rule, runs: Sequence[SuiteRun]) -> None:
     _check_labels(rule.labels or (), runs)
     slices: list[Where] = []
-    for run in _covered(rule, runs):
+    for run in _suites_covered(rule, runs):
         options = run.options_for(rule)
         run.labels.select(options.only or ())
         if rule.requirement.metric == "f_beta" and options.beta is None:
@@ -113,7 +110,7 @@ def _check_rule(rule: Rule, runs: Sequence[SuiteRun]) -> None:
 def _check_values(
     what: str, values: Iterable[str], known: Sequence[str], key: Callable[[str], str] = str
 ) -> None:
-    """A value that no gold has is insufficient, unless it is a slip for one that some has."""
+    """Refuse a likely typo. Any other value that no gold has gets an insufficient verdict later."""
     for value in values:
         if key(value) not in map(key, known) and slip_of(value, known):
             raise InputError(unknown_name(what, value, dict.fromkeys(known)))
@@ -122,16 +119,15 @@ def _check_values(
 def _check_labels(names: Sequence[str], runs: Sequence[SuiteRun]) -> None:
     faults = Faults()
     in_gold = list(dict.fromkeys(label for run in runs for label in run.labels.gold))
-    for name in (name for name in names if all(run.meaning(name) is None for run in runs)):
-        known = [*in_gold, *CLASSES]
-        faults.add(
-            unknown_name("label", name, known if nearest(name, known) else [*known, *concepts()])
-        )
+    known = [*in_gold, *CLASSES]
+    for name in (name for name in names if all(run.gold_labels_for(name) is None for run in runs)):
+        offered = known if nearest(name, known) else [*known, *concepts()]
+        faults.add(unknown_name("label", name, offered))
     faults.raise_any()
 
 
-def _is_near_miss(name: str, runs: Sequence[SuiteRun]) -> bool:
-    """A team may claim a label of its own that no gold has yet; a slip of the pen is an error."""
+def _is_likely_typo(name: str, runs: Sequence[SuiteRun]) -> bool:
+    """A team may claim a label of its own that no gold has yet; a likely typo is an error."""
     known = [*(label for run in runs for label in run.labels.gold), *CLASSES, *concepts()]
     return bool(difflib.get_close_matches(fold(name), list(map(fold, known)), cutoff=0.8))
 
@@ -142,30 +138,30 @@ def _limits_masking(rule: Rule) -> bool:
     return rule.requirement.metric in LOWER_IS_BETTER and not some_labels
 
 
-def _warnings(policy: Policy, runs: Sequence[SuiteRun], rules: Sequence[Applied]) -> list[str]:
-    def asked_of(run: SuiteRun) -> list[Rule]:
+def _warnings(policy: Policy, runs: Sequence[SuiteRun], rules: Sequence[AppliedRule]) -> list[str]:
+    def rules_on(run: SuiteRun) -> list[Rule]:
         return [one.rule for one in rules if run in one.runs]
 
     warnings = []
     unlimited = [
         run.name
         for run in runs
-        if any(rule.requirement.metric.endswith("recall") for rule in asked_of(run))
-        and not any(map(_limits_masking, asked_of(run)))
+        if any(rule.requirement.metric.endswith("recall") for rule in rules_on(run))
+        and not any(map(_limits_masking, rules_on(run)))
     ]
     if unlimited:
         warnings.append(
             f"Warning: {listing(unlimited)} has a rule on recall but no limit on over_masking or "
             "false_alarm_rate, so masking everything would pass."
         )
-    if idle := [run.name for run in runs if not asked_of(run)]:
+    if idle := [run.name for run in runs if not rules_on(run)]:
         warnings.append(f"Warning: no rule applies to {listing(idle)}.")
     for rule, covered, outcome in rules:
         if rule.suites is None and (left := [run.name for run in runs if run not in covered]):
             lacking = "detector" if rule.probing else "baseline"
             warnings.append(f"{outcome.name} was not applied to {listing(left)}: no {lacking}.")
     for run in runs:
-        named = {fold(name) for rule in asked_of(run) for name in rule.labels or ()}
+        named = {fold(name) for rule in rules_on(run) for name in rule.labels or ()}
         unclassed = [label for label, kind in run.labels.classes.items() if kind is None]
         if unclassed and not named.isdisjoint(map(fold, CLASSES)):
             warnings.append(

@@ -1,4 +1,4 @@
-"""The matrix of domains and labels: what the evidence lets a team say of each."""
+"""Build the claims matrix: a verdict for each label in each domain."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from leakbound.stats.verdicts import worst
 _FIELD = "domain"
 
 
-class Applied(NamedTuple):
+class AppliedRule(NamedTuple):
     rule: Rule
     runs: Sequence[SuiteRun]
     outcome: RuleOutcome
@@ -25,15 +25,15 @@ class _Domain(NamedTuple):
 
     name: str
     run: SuiteRun
-    answers_to: set[str]
+    names: set[str]  # what a claim may call it, case-folded
     fields: tuple[str, ...]
     part: int
     value: str | None
 
 
-def limits_leaks(asks: Requirement) -> bool:
-    """Whether masking everything would satisfy it."""
-    return asks.kind in ("at_least", "no_leaks") and asks.metric.endswith("recall")
+def limits_leaks(requirement: Requirement) -> bool:
+    """Whether it is a floor on recall, which masking everything would satisfy."""
+    return requirement.kind in ("at_least", "no_leaks") and requirement.metric.endswith("recall")
 
 
 def domain_names(run: SuiteRun) -> list[str]:
@@ -41,12 +41,12 @@ def domain_names(run: SuiteRun) -> list[str]:
 
 
 def matrix_of(
-    runs: Sequence[SuiteRun], rules: Sequence[Applied], claims: Sequence[Claims]
+    runs: Sequence[SuiteRun], rules: Sequence[AppliedRule], claims: Sequence[Claims]
 ) -> list[Claim]:
     wanted = {name.casefold() for one in claims for name in one.domains or ()}
     domains = [domain for run in runs for domain in _domains(run, wanted, alone=len(runs) == 1)]
     matrix = [claim for domain in domains for claim in _row(domain, rules, claims)]
-    known = {name for domain in domains for name in domain.answers_to}
+    known = {name for domain in domains for name in domain.names}
     absent = {
         (name, label): None
         for one in claims
@@ -88,7 +88,9 @@ def _domains(run: SuiteRun, wanted: set[str], *, alone: bool) -> Iterator[_Domai
         yield _Domain(shown, run, {name.casefold(), shown.casefold()}, (_FIELD,), part, value)
 
 
-def _row(domain: _Domain, rules: Sequence[Applied], claims: Sequence[Claims]) -> Iterator[Claim]:
+def _row(
+    domain: _Domain, rules: Sequence[AppliedRule], claims: Sequence[Claims]
+) -> Iterator[Claim]:
     run = domain.run
     whole = run.measured(None, domain.fields)
     first = domain.part * whole.slicing.width + 1
@@ -100,7 +102,7 @@ def _row(domain: _Domain, rules: Sequence[Applied], claims: Sequence[Claims]) ->
     claimed = _claimed(domain, claims, spans)
     own = [one for one in rules if run in one.runs]
     met = [cell for one in own for cell in _floors(one.rule, domain)]
-    against = [cell for one in own for cell in _against(one, domain)]
+    against = [cell for one in own for cell in _counter_evidence(one, domain)]
     for label in dict.fromkeys([*spans, *claimed]):
         floors = [cell for cell in met if cell.where["label"] == label]
         others = [cell for bears_on, cell in against if bears_on in (None, label)]
@@ -121,14 +123,14 @@ def _row(domain: _Domain, rules: Sequence[Applied], claims: Sequence[Claims]) ->
 
 
 def _claimed(domain: _Domain, claims: Sequence[Claims], spans: dict[str, int]) -> list[str]:
-    """A class, or no list at all, claims the labels that the domain has."""
+    """Return the labels claimed here. A class, or no list, claims those that the domain has."""
     present = [label for label, count in spans.items() if count]
     labels: list[str] = []
     for one in claims:
-        if one.domains is None or domain.answers_to & {name.casefold() for name in one.domains}:
+        if one.domains is None or domain.names & {name.casefold() for name in one.domains}:
             labels += [] if one.labels else present or ["any label"]
             for name in one.labels or ():
-                meant = domain.run.meaning(name) or [name]
+                meant = domain.run.gold_labels_for(name) or [name]
                 labels += [label for label in meant if label in present] or meant
     return labels
 
@@ -140,7 +142,7 @@ def _floors(rule: Rule, domain: _Domain) -> list[Cell]:
     return _by_label(replace(rule, by=[]), domain)
 
 
-def _against(applied: Applied, domain: _Domain) -> list[tuple[str | None, Cell]]:
+def _counter_evidence(applied: AppliedRule, domain: _Domain) -> list[tuple[str | None, Cell]]:
     """The cells that stand against a claim, each with its label; None for every label."""
     rule = applied.rule
     if limits_leaks(rule.requirement):

@@ -1,4 +1,4 @@
-"""What a check found. It holds hashes, counts and verdicts: no text, document id or path."""
+"""The stored result of `check`: hashes, counts and verdicts, but no text, document id or path."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""Fixing a policy's gold, label mapping and rules, so that a later change shows."""
+"""Hash a policy's gold, label mapping and rules, and report what has changed since the lock."""
 
 import datetime
 import hashlib
@@ -23,17 +23,17 @@ _PARTS = {"gold": "the gold", "labels": "the label mapping", "counting": "the wa
 
 
 class Lock(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="lock"):
-    """Hashes only."""
+    """The content of a lock file. It holds hashes only."""
 
     format_version: int = 1
     locked_at: str
     relocked: int  # how often it has replaced a lock that no longer held
-    rules: str  # with the claims
+    rules: str  # one hash of the rules and the claims
     suites: dict[str, dict[str, str]]  # by name: gold, labels and counting
 
 
 def changes_between(then: Lock, now: Lock) -> list[str]:
-    changes = ["the rules"] * (then.rules != now.rules)
+    changes = ["the rules"] if then.rules != now.rules else []
     for name in then.suites | now.suites:
         if name in then.suites and name in now.suites:
             changed = (p for p in _PARTS if then.suites[name].get(p) != now.suites[name][p])
@@ -44,19 +44,19 @@ def changes_between(then: Lock, now: Lock) -> list[str]:
 
 
 def lock_path(policy: Policy) -> Path:
-    """`policy.toml.lock`: no other policy in the folder can have the same."""
+    """Return `policy.toml.lock`. The suffix stays, so that no two policies share a lock."""
     return policy.folder / f"{Path(policy.file).name}.lock"
 
 
 def lock_of(policy: Policy, runs: Sequence[SuiteRun]) -> Lock:
-    """Of things as they are. Comments, layout and the order of rules make no difference."""
+    """Hash the policy as it is now. Comments, layout and the order of rules do not matter."""
     rules = [replace(rule, number=0, line=None, name=None) for rule in policy.rules]
     claims = [replace(one, line=None) for one in policy.claims]
     return Lock(
         locked_at=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         relocked=0,
         rules=_digest(sorted(_digest(one) for one in (*rules, *claims))),
-        suites={run.name: _suite(run, policy.folder) for run in runs},
+        suites={run.name: _suite_hashes(run, policy.folder) for run in runs},
     )
 
 
@@ -82,17 +82,16 @@ def lock_status(policy: Policy, runs: Sequence[SuiteRun]) -> dict[str, Any] | No
 
 
 def lock_sentence(status: Mapping[str, Any]) -> str:
-    again = f", which replaced {counted(status['relocked'], 'earlier one')}" * (
-        status["relocked"] > 0
-    )
-    since = f"since the lock of {status['locked_at']}{again}"
+    since = f"since the lock of {status['locked_at']}"
+    if status["relocked"] > 0:
+        since += f", which replaced {counted(status['relocked'], 'earlier one')}"
     if status["changed"]:
         return f"Changed {since}: {listing(status['changed'], most=10)}."
     return f"The gold, label mapping and rules are unchanged {since}."
 
 
 def fixed_in_advance(policy: Policy, runs: Sequence[SuiteRun], gold_sha256: str) -> Check:
-    """The audit's check, for the gold with this hash."""
+    """Give the audit's finding on whether the policy, and this gold, were locked beforehand."""
     if (status := lock_status(policy, runs)) is None:
         step = "Run leakbound lock POLICY before scoring, and commit the lock."
         return Check("unknown", "The policy has no lock.", step)
@@ -105,18 +104,18 @@ def fixed_in_advance(policy: Policy, runs: Sequence[SuiteRun], gold_sha256: str)
     return Check("met", lock_sentence(status), None, status)
 
 
-def _suite(run: SuiteRun, folder: Path) -> dict[str, str]:
+def _suite_hashes(run: SuiteRun, folder: Path) -> dict[str, str]:
     counting = {name: value for name, value in run.options.given().items() if OPTIONS[name].locked}
     # Files count by their content, not their names.
     counting |= {"labels": None, "meta": run.gold.provenance.get("meta_sha256")}
     return {
         "gold": run.gold.provenance["sha256"],
-        "labels": _digest(_mapping(run.options.labels, folder)),
+        "labels": _digest(_label_mapping(run.options.labels, folder)),
         "counting": _digest(counting),
     }
 
 
-def _mapping(choice: str | Mapping[str, Any], folder: Path) -> object:
+def _label_mapping(choice: str | Mapping[str, Any], folder: Path) -> object:
     if isinstance(choice, Mapping):
         file = label_file_of(choice, "labels")
     elif choice in ("auto", "as-is"):

@@ -1,4 +1,4 @@
-"""Reading a policy file. Every key is checked, so that no rule can silently match nothing."""
+"""Read a policy file. Every key is checked, so that no rule can silently match nothing."""
 
 import hashlib
 import os
@@ -71,7 +71,7 @@ class Policy:
     claims: list[Claims]
 
     def paths(self) -> list[Path]:
-        """Everything it names that may be a file."""
+        """Return everything that the policy names and that may be a file."""
         named = [(s.gold, s.source, s.baseline, *s.options.values()) for s in self.suites]
         named += [tuple(one) for some in named for one in some if isinstance(one, list)]
         names = [one for some in named for one in some if isinstance(one, str) and one]

@@ -1,4 +1,4 @@
-"""A table of a TOML file that reports each wrong value with its line."""
+"""Read the values of a TOML table, and report each wrong one with its line number."""
 
 import os
 import re
@@ -23,7 +23,7 @@ class TomlFile:
 
 
 class PolicyTable:
-    """A TOML table that knows where it is written."""
+    """A TOML table with its place in the file. `header` is the line number of its header."""
 
     def __init__(self, values: Mapping[str, Any], document: TomlFile, header: int) -> None:
         self._values, self._document, self._header = values, document, header
@@ -37,7 +37,7 @@ class PolicyTable:
         return self._values.get(key)
 
     def line(self, key: str | None = None) -> int | None:
-        """Of the key if it can be found, or else of the table's header."""
+        """Return the line number of the key, or else of the table's header."""
         written = re.compile(rf"\s*\[*\s*[\"']?{re.escape(key or '')}[\"']?\s*[=.\]]")
         later = enumerate(self._document.lines[self._header :], self._header + 1) if key else ()
         return next((at for at, line in later if written.match(line)), self._header or None)
@@ -89,7 +89,7 @@ class PolicyTable:
         return None
 
     def expanded(self, key: str) -> Any:
-        """With `$NAME` and `${NAME}` taken from the environment."""
+        """Return the key's value, with `$NAME` and `${NAME}` taken from the environment."""
 
         def variable(found: re.Match[str]) -> str:
             name = found[1] or found[2]

@@ -1,4 +1,4 @@
-"""The rule that holds a suite's detector to a `max_drop` under probes."""
+"""Judge a rule that limits how far a detector's recall may drop under probes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,14 +12,13 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import listing, quoted
 from leakbound.gates.evidence import Cell, RuleOutcome
 from leakbound.gates.policy import Rule
-from leakbound.gates.rules import labels_of, unmeasured_cell, verdict_on
+from leakbound.gates.rules import labels_of, outcome_of, unmeasured_cell, verdict_on
 from leakbound.gates.suite import SuiteRun
 from leakbound.inputs.options import Options
-from leakbound.stats.verdicts import worst
 
 
 def probed_suites(rule: Rule, named: Sequence[SuiteRun]) -> list[SuiteRun]:
-    """Those with a detector: saved predictions cannot answer for a changed text."""
+    """Return the suites with a detector: saved predictions say nothing about a changed text."""
     covered = [run for run in named if run.suite.is_detector]
     if not covered or (rule.suites and len(covered) < len(named)):
         lacking = listing(quoted(run.name) for run in named if run not in covered)
@@ -41,23 +40,17 @@ def judge_probes(rule: Rule, runs: Sequence[SuiteRun]) -> RuleOutcome:
         found = run.probed(plan, options)
         signatures[run.name] = found.signature
         own = list(_cells(rule, run, found))
-        cells += own + [
-            unmeasured_cell(rule, run, where) for where in _lacking(rule, run, plan, own)
-        ]
-    return RuleOutcome(
-        name=rule.name or f"rule {rule.number}",
-        requirement=rule.requirement,
-        verdict=worst(cell.verdict for cell in cells),
-        signatures=signatures,
-        cells=cells,
-    )
+        cells += own + [unmeasured_cell(rule, run, w) for w in _unmeasured(rule, run, plan, own)]
+    return outcome_of(rule, cells, signatures)
 
 
 def _setup(rule: Rule, run: SuiteRun) -> tuple[ProbeSettings, Options]:
     # A suite may set these for its other rules.
     unset = {name: getattr(Options(), name) for name in WITHOUT_EFFECT}
-    options, asks = replace(run.options_for(rule), **unset), rule.requirement
-    return plan_of(rule.probing | {"metric": asks.metric, "max_drop": asks.limit}, options), options
+    options, requirement = replace(run.options_for(rule), **unset), rule.requirement
+    return plan_of(
+        rule.probing | {"metric": requirement.metric, "max_drop": requirement.limit}, options
+    ), options
 
 
 def _cells(rule: Rule, run: SuiteRun, found: Probing) -> Iterator[Cell]:
@@ -87,11 +80,15 @@ def _cell(rule: Rule, run: SuiteRun, where: Where, change: Change) -> Cell:
     )
 
 
-def _lacking(rule: Rule, run: SuiteRun, plan: ProbeSettings, cells: Sequence[Cell]) -> list[Where]:
-    """What the rule names and no cell measured."""
+def _unmeasured(
+    rule: Rule, run: SuiteRun, plan: ProbeSettings, cells: Sequence[Cell]
+) -> list[Where]:
+    """Return the probes and labels that the rule names and that no cell measured."""
     probes, labels = ({cell.where.get(field) for cell in cells} for field in ("probe", "label"))
     lacking: list[Where] = [
         {"probe": n} for n in plan.names() if n in plan.probes and n not in probes
     ]
-    lacking += [{"label": n} for n in rule.labels or () if labels.isdisjoint(run.meaning(n) or ())]
+    lacking += [
+        {"label": n} for n in rule.labels or () if labels.isdisjoint(run.gold_labels_for(n) or ())
+    ]
     return lacking if lacking or cells else [{"probe": ", ".join(plan.probes)}]

@@ -1,4 +1,4 @@
-"""Which cells a rule speaks of, and the verdict on each."""
+"""Find the cells (labels and slices) that a rule applies to, and give each a verdict."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -15,25 +15,27 @@ from leakbound.gates.suite import SuiteRun
 from leakbound.stats.verdicts import Verdict, judge, worst
 
 
-class Judged:
-    """One rule on one suite, cut by some fields."""
+class _RuleOnSuite:
+    """One rule's measurement of one suite, sliced by some meta fields."""
 
     def __init__(self, rule: Rule, run: SuiteRun, fields: Sequence[str]) -> None:
-        self._rule, self._run, self._asks = rule, run, rule.requirement
-        self._paired = run.paired(rule, fields) if self._asks.kind == "max_drop" else None
+        self._rule, self._run, self._requirement = rule, run, rule.requirement
+        self._paired = run.paired(rule, fields) if self._requirement.kind == "max_drop" else None
         self.measured: Measurement = (
             self._paired.candidate if self._paired else run.measured(rule, fields)
         )
-        if self._asks.metric not in self.measured.bounds:
-            fault = unknown_name("metric for this suite", self._asks.metric, self.measured.bounds)
+        if self._requirement.metric not in self.measured.bounds:
+            fault = unknown_name(
+                "metric for this suite", self._requirement.metric, self.measured.bounds
+            )
             raise InputError(fault)
 
     def exists(self, cell: int) -> bool:
-        """A slice of whole documents always does; a label or a kind of span needs a span."""
+        """A slice of whole documents always exists; a label or a kind of span needs a span."""
         slicing, tally = self.measured.slicing, (self._paired or self.measured).tally
         if slicing.row(cell) is None and not slicing.traits:
             return True
-        metric = self._asks.metric
+        metric = self._requirement.metric
         if metric == "precision":
             # Whatever a detector does not predict is for a rule on recall to judge.
             sides = [self.measured, *([self._paired.baseline] if self._paired else [])]
@@ -43,16 +45,16 @@ class Judged:
         return bool(self.measured.sums["recall"].m[cell])
 
     def cell(self, cell: int) -> Cell:
-        asks, measured = self._asks, self.measured
-        figure = judged = measured.estimate(asks.metric, cell)
-        limit, baseline, difference = asks.limit or 0.0, None, None
+        requirement, measured = self._requirement, self.measured
+        figure = judged = measured.estimate(requirement.metric, cell)
+        limit, baseline, difference = requirement.limit or 0.0, None, None
         if self._paired:
-            change = change_in(self._paired, asks.metric, cell)
+            change = change_in(self._paired, requirement.metric, cell)
             baseline, difference, judged = change.baseline, change.difference, change.difference
-            limit = limit if asks.metric in LOWER_IS_BETTER else -limit
-        verdict, needed = verdict_on(asks, judged, limit), None
+            limit = limit if requirement.metric in LOWER_IS_BETTER else -limit
+        verdict, needed = verdict_on(requirement, judged, limit), None
         if verdict == "insufficient" and judged.value is not None:
-            needed = (self._paired or measured).documents_needed(asks.metric, cell, limit)
+            needed = (self._paired or measured).documents_needed(requirement.metric, cell, limit)
         label = measured.slicing.row(cell)
         return Cell(
             rule=self._rule.number,
@@ -64,7 +66,7 @@ class Judged:
             difference=difference,
             documents=measured.tally.sample_size(cell),
             documents_needed=needed,
-            judge=asks.judge,
+            judge=requirement.judge,
         )
 
 
@@ -80,11 +82,16 @@ def judge_rule(rule: Rule, runs: Sequence[SuiteRun]) -> RuleOutcome:
         having = [pair for pair in by_run if any(_within(cell, where) for cell in pair[1])]
         for run, own in having if where and having else by_run:
             cells += _unmeasured(rule, run, where, [cell for cell in own if _within(cell, where)])
+    signatures = {run.name: run.signature(run.options_for(rule)) for run in runs}
+    return outcome_of(rule, cells, signatures)
+
+
+def outcome_of(rule: Rule, cells: list[Cell], signatures: dict[str, str]) -> RuleOutcome:
     return RuleOutcome(
         name=rule.name or f"rule {rule.number}",
         requirement=rule.requirement,
         verdict=worst(cell.verdict for cell in cells),
-        signatures={run.name: run.signature(run.options_for(rule)) for run in runs},
+        signatures=signatures,
         cells=cells,
     )
 
@@ -93,13 +100,13 @@ def labels_of(rule: Rule, run: SuiteRun) -> set[str] | None:
     """The gold labels that a rule is limited to."""
     if rule.labels is None:
         return None
-    return {label for name in rule.labels for label in run.meaning(name) or ()}
+    return {label for name in rule.labels for label in run.gold_labels_for(name) or ()}
 
 
 def cells_of(rule: Rule, run: SuiteRun, within: Where | None = None) -> Iterator[Cell]:
-    """The cells that the rule speaks of and that exist."""
+    """Yield the cells that the rule applies to and that exist in this suite."""
     fields = [field for field in dict.fromkeys([*rule.by, *rule.where]) if field != "label"]
-    judged, labels = Judged(rule, run, fields), labels_of(rule, run)
+    judged, labels = _RuleOnSuite(rule, run, fields), labels_of(rule, run)
     slicing, by_label = judged.measured.slicing, "label" in rule.by or labels is not None
     for cell in range(slicing.cells):
         label = slicing.row(cell)
@@ -117,7 +124,7 @@ def _unmeasured(rule: Rule, run: SuiteRun, where: dict[str, str], cells: list[Ce
     wanted += [
         {"label": name, **where}
         for name in rule.labels or ()
-        if found.isdisjoint(run.meaning(name) or ())
+        if found.isdisjoint(run.gold_labels_for(name) or ())
     ]
     if (only := run.options_for(rule).only) is not None and cells:
         left_out = (labels_of(rule, run) or set()) - set(run.labels.select(only))
@@ -140,12 +147,12 @@ def _within(cell: Cell, where: dict[str, str]) -> bool:
     return where.items() <= cell.where.items()
 
 
-def verdict_on(asks: Requirement, figure: Estimate, limit: float) -> Verdict:
+def verdict_on(requirement: Requirement, figure: Estimate, limit: float) -> Verdict:
     if figure.value is None:
         return "insufficient"
-    if asks.kind == "no_leaks":
+    if requirement.kind == "no_leaks":
         return "pass" if figure.hits == figure.total else "fail"
     # Rounded, or a drop from 1 to 0.95 would count as more than 0.05.
     point = round(figure.value, 12)
-    low, high = (point, point) if asks.judge == "point" else (figure.low, figure.high)
-    return judge(low, high, limit, at_least=asks.metric not in LOWER_IS_BETTER)
+    low, high = (point, point) if requirement.judge == "point" else (figure.low, figure.high)
+    return judge(low, high, limit, at_least=requirement.metric not in LOWER_IS_BETTER)

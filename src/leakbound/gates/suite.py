@@ -1,4 +1,4 @@
-"""One suite's inputs, and its measurements under each rule's way of counting."""
+"""Load one suite's gold, predictions and baseline, and measure them as each rule requirement."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,17 +30,17 @@ from leakbound.labels.resolution import resolve
 
 
 @contextmanager
-def located(file: str, line: int | None) -> Iterator[None]:
+def at_policy_line(file: str, line: int | None) -> Iterator[None]:
     """Give the policy's file and line to faults that have no place of their own."""
     try:
         yield
     except InputError as error:
         faults = (one if one.file else replace(one, file=file, line=line) for one in error.faults)
-        raise InputError(*map(_for_a_policy, faults), more=error.more) from None
+        raise InputError(*map(_with_policy_key, faults), more=error.more) from None
 
 
-def _for_a_policy(fault: Fault) -> Fault:
-    """A remedy names a flag, and `check` has none."""
+def _with_policy_key(fault: Fault) -> Fault:
+    """Where a remedy names a flag, add the key that a policy uses for it."""
     keys = (name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", fault.remedy))
     if key := next((key for key in keys if key in SUITE_OPTIONS), None):
         return replace(fault, remedy=f"{fault.remedy} In a policy's suite: {key} = ...")
@@ -48,7 +48,7 @@ def _for_a_policy(fault: Fault) -> Fault:
 
 
 class SuiteRun:
-    """The gold is read at once, so that the policy can be checked before any detector runs."""
+    """One suite's inputs. Only the gold is read at once, so no detector runs for a bad policy."""
 
     def __init__(self, suite: Suite, *, progress: bool) -> None:
         self.suite, self.name = suite, suite.name
@@ -59,7 +59,7 @@ class SuiteRun:
         self._measured: dict[str, Measurement] = {}
         self._paired: dict[str, Differences] = {}
 
-    def meaning(self, name: str) -> list[str] | None:
+    def gold_labels_for(self, name: str) -> list[str] | None:
         """The gold labels that a label or a class stands for in a policy; None if unknown."""
         return self.labels.covered_by(name)
 

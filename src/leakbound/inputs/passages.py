@@ -1,4 +1,4 @@
-"""Reading the passages of `synth --into`: any corpus format, or plain text."""
+"""Read the passages of `synth --into`, from any corpus format or from plain text."""
 
 import re
 
@@ -19,7 +19,7 @@ _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*")')
 
 
 def read_passages(given: Documents, options: ReadOptions) -> tuple[list[Document], list[str]]:
-    """The passages that are not blank, and notices about how they were read."""
+    """Return the non-blank passages, and notices about how they were read."""
     source, format = Source(given, "passages"), options.format
     reading = Reading(source, "corpus", options)
     if format is not None and nearest(format, _BREAKS):

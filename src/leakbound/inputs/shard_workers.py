@@ -1,4 +1,4 @@
-"""Where the shards of an input are read: on this machine's cores, or on a Dask cluster."""
+"""Read the shards of an input in parallel, on this machine's cores or on a Dask cluster."""
 
 import signal
 import sys
@@ -14,7 +14,7 @@ from leakbound.inputs.options import Options
 
 
 def spread_of(options: Options) -> tuple[Spread, bool]:
-    """The way to spread work, and whether the user asked for it."""
+    """Return the function that maps a job over shards, and whether it uses a cluster."""
     if options.running.scheduler is not None:
         return partial(_on_cluster, options.running.scheduler), True
     return partial(_on_cores, options.running.workers), False
@@ -32,12 +32,12 @@ def _on_cores(
         with joblib.Parallel(workers, return_as="generator", batch_size=1) as parallel:
             with _interrupts_held():
                 shards = parallel(map(joblib.delayed(job), paths))
-            yield from _counted(shards, len(paths))
+            yield from _with_progress(shards, len(paths))
 
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Processes started here never see Ctrl-C, so print no traceback; this one ends them."""
+    """Block Ctrl-C for processes started here, so they print no traceback. The parent ends them."""
     if sys.platform == "win32":
         yield
         return
@@ -54,10 +54,10 @@ def _interrupts_held() -> Iterator[None]:
 def _on_cluster(address: str, job: Callable[[str], Any], paths: Sequence[str]) -> Iterator[Any]:
     from leakbound.detectors.workers.cluster import mapped
 
-    return _counted(mapped(address, job, paths), len(paths))
+    return _with_progress(mapped(address, job, paths), len(paths))
 
 
-def _counted(shards: Iterable[Any], total: int) -> Iterator[Any]:
+def _with_progress(shards: Iterable[Any], total: int) -> Iterator[Any]:
     with activity("reading shards") as tell:
         for done, shard in enumerate(shards, 1):
             tell(f"{done:,} of {total:,}")
