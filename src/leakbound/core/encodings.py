@@ -17,7 +17,9 @@ _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp949", "big5hkscs", "euc_jis_2004")
 _SUPERSETS = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030"}
 # No byte below 0x30 is part of a longer character, so a match never cuts one in two.
 _WORD = rb"(?<![\x30-\xff])[\x30-\x7f]*+[\x80-\xff][\x30-\xff]*+"
-_NON_ASCII_VALUE = re.compile(rb"%s(?:,? %s){0,99}" % (_WORD, _WORD))
+_NON_ASCII_VALUE = re.compile(rb"(%s(?:,? %s){0,99})(?=([ -~]{0,24}))" % (_WORD, _WORD))
+# The two bytes of one of these letters often make a Han character in GB18030, so it proves little.
+_ALSO_HAN = re.compile("[\u0100-\u07ff]")
 _SAMPLED_VALUES, _WIDE_SAMPLE_BYTES = 2_000, 1 << 16
 _SHORT_VALUE_BYTES = 12  # on a single value with fewer non-ASCII bytes, chardet is not reliable
 
@@ -46,8 +48,11 @@ def codec_name(encoding: str, flag: str) -> str:
 def is_utf8(content: bytes, *, is_whole: bool = True) -> bool:
     """Also true if only a few bytes are damaged, so that the error can name their line."""
     text, size = codecs.utf_8_decode(content, "ignore", is_whole)
-    valid = len(text.encode())
-    return text[:1] == "\ufeff" or valid - len(text.encode("ascii", "ignore")) >= 2 * (size - valid)
+    damaged = size - len(text.encode())
+    if not damaged or text.startswith("\ufeff"):
+        return True
+    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return non_ascii - 7 / 8 * len(_ALSO_HAN.findall(text)) >= damaged
 
 
 def wide_encoding(start: bytes) -> str | None:
@@ -68,11 +73,12 @@ def legacy_sample(contents: Iterable[bytes]) -> bytes | None:
 
     chardet reads only the start of its input, which in a whole file may be all ASCII.
     """
-    values: dict[bytes, None] = {}
+    values: dict[bytes, bytes] = {}
     for content in contents:
         found = islice(_NON_ASCII_VALUE.finditer(content), _SAMPLED_VALUES)
-        values |= dict.fromkeys(value[0] for value in found)
-        sample = b" ".join(values)
+        # Without the words after it, a name such as Novák can pass for Chinese.
+        values |= {one[1]: one[1] + one[2] if one[1][:1].isalpha() else one[1] for one in found}
+        sample = b" ".join(values.values())
         non_ascii = len(sample) - len(sample.decode("ascii", "ignore"))
         if len(values) > 1 or non_ascii >= _SHORT_VALUE_BYTES:
             return sample
