@@ -1,4 +1,4 @@
-"""What a file holds and what is wrong with it, without scoring anything."""
+"""Report what a file holds and what is wrong with it, without scoring anything."""
 
 from collections import Counter
 from dataclasses import replace
@@ -60,7 +60,7 @@ class _ManyFaults(Faults):
 
 
 def reading_of(source: Source, options: ReadOptions) -> Reading:
-    """For a file that may be gold, predictions, or texts that nobody has labelled yet."""
+    """Start reading a file that may be gold, predictions, or texts without labels."""
     probe = Reading(source, "corpus", options)
     name, keys = format_of(probe), (*key_names.SPANS, *key_names.LABEL, "entity")
     found = sample_fields(probe) if name in ("jsonl", "table") else []

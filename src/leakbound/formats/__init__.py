@@ -1,1 +1,1 @@
-"""Files and in-memory documents in, validated columns out; and back to files."""
+"""Read files and in-memory documents into checked columns, and write them back to files."""

@@ -1,4 +1,4 @@
-"""The usual names of keys and columns, the likelier first, and `--columns` for any others."""
+"""List the usual names of keys and columns, likeliest first, and parse `--columns`."""
 
 import re
 from collections.abc import Mapping
@@ -53,12 +53,12 @@ _GAPS = re.compile(r"[\s_-]+")
 
 
 def folded(name: object) -> str:
-    """`Start Offset` as `start_offset`."""
+    """Normalise a column name, so that `Start Offset` becomes `start_offset`."""
     return _GAPS.sub("_", str(name).strip().lstrip("\ufeff").lower())
 
 
 def renames(columns: str | Mapping[str, str] | None) -> dict[str, str]:
-    """From `text=body,label=kind`: by folded column name, the usual name for its role."""
+    """Parse `text=body,label=kind` into a map from each column to its role's usual name."""
     if isinstance(columns, str):
         pairs = [pair.partition("=")[::2] for pair in columns.split(",") if pair.strip()]
     else:

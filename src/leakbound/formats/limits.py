@@ -1,4 +1,4 @@
-"""How large an input may be. docs/formats.md states each limit."""
+"""Refuse input that is too large. The manual states each limit."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ def too_large(what: str, file: str, line: int | None = None) -> InputError:
 
 @contextmanager
 def within_memory(file: str) -> Iterator[None]:
-    """A machine may have less memory than a file within the limits needs."""
+    """Turn a `MemoryError` into a message: even a file within the limits may not fit."""
     try:
         yield
     except MemoryError:
@@ -43,7 +43,7 @@ def within_memory(file: str) -> Iterator[None]:
 
 
 def check_spans(spans: int, file: str, line: int | None = None) -> None:
-    """For readers that can count a document's spans before they build them."""
+    """Refuse too many spans, for readers that can count them before building them."""
     if spans > DOCUMENT_SPANS:
         cause = f"a document has more than the limit of {DOCUMENT_SPANS:,} spans"
         raise InputError(Fault(cause, "Split it into several documents.", file, line))

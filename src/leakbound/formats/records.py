@@ -1,4 +1,4 @@
-"""What a reader is given, and what it yields: documents as the file has them, unchecked."""
+"""Define what a format's reader is given (`Reading`) and what it yields (`Record`)."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +22,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 
     format: str | None = None
     encoding: str | None = None
-    offsets: str | None = None  # words of `offsets.WORDS`, between commas
+    offsets: str | None = None  # keys of `offsets.WORDS`, separated by commas
     annotator: str | None = None
     columns: str | dict[str, str] | None = None
     tag_names: str | tuple[str, ...] | None = None
@@ -96,7 +96,7 @@ class Reading:
         self.faults.add(Fault(cause, remedy, self.source.name, line))
 
     def tally(self, notice: str, noun: str, number: int = 1) -> None:
-        """Count towards one notice, whose `{}` becomes such as "3 documents"."""
+        """Add to a counted notice, whose `{}` becomes a phrase such as "3 documents"."""
         if number:
             self.tallies[notice, noun] += number
 
@@ -139,7 +139,7 @@ class MalformedError(Exception):
 
 
 def shown_id(name: str | None) -> str:
-    """For a message. When cells slip, a piece of the text lands where the id should be."""
+    """Quote an id for a message, unless it looks like text from a shifted cell."""
     name = name or ""
     if len(name) > (80 if name.isascii() else 12) or any(map(str.isspace, name)):
         return f"(an id of {counted(len(name), 'character')})"

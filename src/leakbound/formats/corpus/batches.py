@@ -1,4 +1,4 @@
-"""Records of any format, given ids, held to the limits and gathered into batches."""
+"""Give records their ids, check them against the limits, and group them into batches."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ _BATCH_SPANS = 1 << 12
 
 
 def batches(records: Iterable[Record], reading: Reading) -> Iterator[list[Record]]:
-    """Lists of records that each have an id, and a text if their role needs one."""
+    """Yield lists of records that each have an id, and a text if their role needs one."""
     batch: list[Record] = []
     characters = spans = documents = 0
     name = reading.source.name

@@ -1,4 +1,4 @@
-"""From the spans that a file gives to checked columns of code points."""
+"""Validate the spans that a file gives, and turn them into arrays of code point offsets."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from leakbound.formats.records import (
 
 UNKNOWN_LENGTH = 2**31 - 1
 _LONGEST_LABEL = 200
-_FAR = 2**62
+_MAX_OFFSET = 2**62
 _BREAKS = re.compile(r"\s+")
 _SURFACE = attrgetter("text")
 # A cause is looked for in this much of a document, so that a fault stays quick to report.
@@ -32,7 +32,7 @@ _DIAGNOSED_SPANS, _DIAGNOSED_CHARACTERS = 200, 1_000_000
 
 
 class Labels(dict[str, int]):
-    """A code for each label, given as it is first met."""
+    """Numbers the labels in the order in which they are first looked up."""
 
     def __missing__(self, label: str) -> int:
         self[label] = len(self)
@@ -50,10 +50,10 @@ def needs_text(record: Record, reading: Reading) -> bool:
 def checked_spans(
     batch: Sequence[Record], numbers: Ints, lengths: Ints, labels: Labels, reading: Reading
 ) -> Spans:
-    """The spans of a batch. Whatever is wrong with them is added to the reading's faults."""
+    """Return the spans of a batch, adding whatever is wrong to the reading's faults."""
     for record in batch:
         if record.has_values or record.countings or reading.options.offsets:
-            _settle(record, reading)
+            _to_code_points(record, reading)
     lists = [record.spans for record in batch]
     marks = list(chain.from_iterable(lists))
     sizes = np.fromiter(map(len, lists), np.int64, len(batch))
@@ -63,7 +63,9 @@ def checked_spans(
     label = np.fromiter([labels[mark.label] for mark in marks], np.int32, len(marks))
     wrong = (start < 0) | (end <= start) | (end > lengths[owner])
     if len(labels) > known:
-        unusable = [code for code, name in enumerate(labels) if code >= known and _unusable(name)]
+        unusable = [
+            code for code, name in enumerate(labels) if code >= known and _is_unusable_label(name)
+        ]
         wrong |= np.isin(label, unusable)
     suspects = wrong
     if any(map(_SURFACE, marks)):
@@ -81,10 +83,10 @@ def checked_spans(
     return Spans(document, start.astype(np.int32), end.astype(np.int32), label, _scores(marks))
 
 
-def _settle(record: Record, reading: Reading) -> None:
+def _to_code_points(record: Record, reading: Reading) -> None:
     try:
         if record.spans and not record.derived:
-            _convert(record, reading)
+            _convert_offsets(record, reading)
         if record.has_values:
             _require_text(record, "gives values without offsets")
             place_values(record, reading)
@@ -100,7 +102,7 @@ def _require_text(record: Record, because: str) -> str:
     return record.text
 
 
-def _convert(record: Record, reading: Reading) -> None:
+def _convert_offsets(record: Record, reading: Reading) -> None:
     asked = reading.options.offsets
     countings = (asked,) if asked else record.countings
     placed = [mark for mark in record.spans if not isinstance(mark, UnplacedValue)]
@@ -118,15 +120,15 @@ def _convert(record: Record, reading: Reading) -> None:
     else:
         found = offsets.converted(text, given, countings[0])
     if len(countings) > 1:
-        found = _decided(record, placed, countings, reading)
+        found = _offsets_by_surfaces(record, placed, countings, reading)
     values = [mark for mark in record.spans if isinstance(mark, UnplacedValue)]
     record.given, record.spans = placed, offsets.moved(placed, found) + values
 
 
-def _decided(
+def _offsets_by_surfaces(
     record: Record, marks: list[RawSpan], countings: Sequence[str], reading: Reading
 ) -> Ints:
-    """The format leaves the unit open: the surfaces say which it is, unless it does not matter."""
+    """Convert offsets whose unit the format leaves open, choosing the unit by the surfaces."""
     text, given = record.text or "", offsets.offsets_of(marks)
     found = {one: offsets.converted(text, given, one) for one in countings}
     first = found[countings[0]]
@@ -138,7 +140,7 @@ def _decided(
         choices = ", ".join(f"{flag} {one} if they {offsets.WORDS[one]}" for one in countings)
         raise MalformedError(f"{cause}it matters", f"Add {choices}; the first is the tool's own.")
     for counting in sorted(countings, key=lambda one: one != "codepoints"):
-        if _fit(text, marks, found[counting]):
+        if _surfaces_fit(text, marks, found[counting]):
             reading.tally(
                 f"By their surfaces, the offsets of {{}} in the {reading.subject} "
                 f"{offsets.WORDS[counting]}; they were converted.",
@@ -149,25 +151,27 @@ def _decided(
     return first
 
 
-def _fit(text: str, marks: Sequence[RawSpan], found: Ints, counting: str = "codepoints") -> bool:
+def _surfaces_fit(
+    text: str, marks: Sequence[RawSpan], found: Ints, counting: str = "codepoints"
+) -> bool:
     return all(
-        0 <= start < end and (not mark.text or _same(mark.text, text[start:end], counting))
+        0 <= start < end and (not mark.text or _same_surface(mark.text, text[start:end], counting))
         for mark, (start, end) in zip(marks, found.tolist(), strict=True)
     )
 
 
 def _likely_remedy(record: Record, reading: Reading) -> str | None:
-    """If some other counting makes every surface of the document fit, the option for it."""
+    """Suggest the `--offsets` value, if any, under which every surface of the document fits."""
     marks = [mark for mark in record.given or record.spans if mark.text and type(mark) is RawSpan]
     marks = [mark for mark in marks if mark.end < _DIAGNOSED_CHARACTERS // 4][:_DIAGNOSED_SPANS]
     if not marks or record.text is None or record.derived:
         return None
     text, given = record.text[:_DIAGNOSED_CHARACTERS], offsets.offsets_of(marks)
     used = reading.options.offsets or (record.countings or ("codepoints",))[0]
-    if _fit(text, marks, offsets.converted(text, given, used), used):
+    if _surfaces_fit(text, marks, offsets.converted(text, given, used), used):
         return None
     for counting in offsets.alternatives(text):
-        if _fit(text, marks, offsets.converted(text, given, counting), counting):
+        if _surfaces_fit(text, marks, offsets.converted(text, given, counting), counting):
             flag = reading.option("offsets")
             return f"The offsets fit if they {offsets.described(counting)}: add {flag} {counting}."
     return None
@@ -177,7 +181,9 @@ def _offsets(marks: list[RawSpan], name: str) -> Ints:
     try:
         return np.fromiter(map(attrgetter(name), marks), np.int64, len(marks))
     except OverflowError:
-        return np.array([max(-_FAR, min(getattr(mark, name), _FAR)) for mark in marks])
+        return np.array(
+            [max(-_MAX_OFFSET, min(getattr(mark, name), _MAX_OFFSET)) for mark in marks]
+        )
 
 
 def _scores(marks: list[RawSpan]) -> Floats:
@@ -187,7 +193,7 @@ def _scores(marks: list[RawSpan]) -> Floats:
     return np.array(scores, np.float64)
 
 
-def _unusable(label: str) -> bool:
+def _is_unusable_label(label: str) -> bool:
     broken = not label.isascii() and any("\ud800" <= one <= "\udfff" for one in label)
     return not label.strip() or len(label) > _LONGEST_LABEL or broken
 
@@ -196,12 +202,14 @@ def _problem(record: Record, at: int, length: int, reading: Reading) -> tuple[st
     mark = record.spans[at]
     is_value = isinstance(mark, UnplacedValue)
     cause = None if is_value else _misplacement(mark, record, length, reading)
-    if cause is None and _unusable(mark.label):
+    if cause is None and _is_unusable_label(mark.label):
         cause = "of {} has no usable label", f"Give a name of 1 to {_LONGEST_LABEL} characters."
     if cause is None:
         return None
     shown = record.given[at] if record.given and at < len(record.given) else mark
-    start, end = (max(-_FAR, min(offset, _FAR)) for offset in (shown.start, shown.end))
+    start, end = (
+        max(-_MAX_OFFSET, min(offset, _MAX_OFFSET)) for offset in (shown.start, shown.end)
+    )
     span = "a value" if is_value else f"span {start}-{end}"
     return f"{span} {cause[0].replace('{}', f'document {shown_id(record.id)}')}", cause[1]
 
@@ -214,7 +222,7 @@ def _misplacement(
         if (
             not mark.text
             or record.text is None
-            or _same(mark.text, record.text[start:end], counting)
+            or _same_surface(mark.text, record.text[start:end], counting)
         ):
             return None
         remedy = "Offsets count code points in the text as it is, BOM and CR included."
@@ -232,7 +240,7 @@ def _misplacement(
     return f"ends past {{}} ({counted(length, 'character')})", remedy
 
 
-def _same(surface: str, found: str, counting: str) -> bool:
+def _same_surface(surface: str, found: str, counting: str) -> bool:
     if surface == found:
         return True
     found = offsets.as_counted(found, counting).removeprefix("\ufeff")

@@ -1,4 +1,4 @@
-"""Reading any format into `Document` values, for jobs that work on whole documents."""
+"""Read any format into `Document` values, for jobs that work on whole documents."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,14 +19,14 @@ from leakbound.formats.registry import every_record, read_records
 
 
 def documents_of(reading: Reading) -> list[Document]:
-    """The checked documents; the reading is left holding the notices and the format."""
+    """Return the checked documents. The notices and the format are left in `reading`."""
     return _documents(read_records(reading), reading)
 
 
 def read_annotators(
     source: Documents, options: ReadOptions | None = None
 ) -> dict[str, list[Document]]:
-    """The documents that each annotator finished. Gold that names none is all under `""`."""
+    """Return each annotator's documents. Gold without annotators is all under `""`."""
     options = msgspec.structs.replace(options or ReadOptions(), annotator=None)
     reading = Reading(Source(source, "gold"), "gold", options, every_annotator=True)
     work: dict[str, list[Record]] = defaultdict(list)
@@ -43,12 +43,12 @@ def read_annotators(
 def checked_records(
     records: Iterable[Record], reading: Reading, texts: Mapping[str, Document] | None = None
 ) -> Iterator[Record]:
-    """With their spans in code points. `texts` lends predictions their documents' text and meta."""
+    """Yield records with checked spans. Predictions take their text and meta from `texts`."""
     seen: set[str] = set()
     labels = Labels()
     for batch in batches(records, reading):
         if texts is not None:
-            batch = [record for record in batch if _borrow(record, texts, reading)]
+            batch = [record for record in batch if _take_text(record, texts, reading)]
         lengths = [UNKNOWN_LENGTH if one.text is None else len(one.text) for one in batch]
         checked_spans(batch, np.arange(len(batch)), np.array(lengths, np.int64), labels, reading)
         for record in batch:
@@ -74,11 +74,11 @@ def _documents(records: Iterable[Record], reading: Reading) -> list[Document]:
     return documents
 
 
-def _borrow(record: Record, texts: Mapping[str, Document], reading: Reading) -> bool:
-    lender = texts.get(record.id or "")
-    if lender is None:
+def _take_text(record: Record, texts: Mapping[str, Document], reading: Reading) -> bool:
+    document = texts.get(record.id or "")
+    if document is None:
         cause = f"--texts has no document {shown_id(record.id)}"
         report(reading, record, cause, "Name the corpus that the detector ran on.")
         return False
-    record.meta = {**lender.meta, **record.meta}
-    return adopt_text(record, lender.text or "", reading)
+    record.meta = {**document.meta, **record.meta}
+    return adopt_text(record, document.text or "", reading)

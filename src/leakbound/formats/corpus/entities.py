@@ -1,4 +1,4 @@
-"""Which gold spans are mentions of one entity."""
+"""Group the gold spans that are mentions of one entity, by `--entity-rule`."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Finding the values that a file gives without offsets."""
+"""Search the text for the values that a file gives without offsets."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ def place_values(record: Record, reading: Reading) -> None:
     for value in sorted(listed, key=len, reverse=True):
         starts = list(_occurrences(text, value, budget // len(listed[value])))
         budget -= len(starts) * len(listed[value])
-        starts = _best(text, starts, len(value), taken)
+        starts = _preferred_starts(text, starts, len(value), taken)
         for start in starts:
             taken[start : start + len(value)] = b"\1" * len(value)
         for one in listed[value].values():
@@ -80,7 +80,7 @@ def _occurrences(text: str, value: str, most: int) -> Iterator[int]:
         at = text.find(value, at + len(value))
 
 
-def _best(text: str, starts: list[int], size: int, taken: bytearray) -> list[int]:
+def _preferred_starts(text: str, starts: list[int], size: int, taken: bytearray) -> list[int]:
     if len(starts) < 2:
         return starts
     whole = [

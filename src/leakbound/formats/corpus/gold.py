@@ -1,4 +1,4 @@
-"""Reading the gold into columns."""
+"""Read the gold into a `Corpus` of arrays."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ def read_gold(
         spans = checked_spans(batch, np.arange(first, len(meta)), lengths, labels, reading)
         if not reading.faults:
             blocks.append(Block(first, lengths, spans, Outline.of(texts), entities.of(batch)))
-            opening += texts * (characters < _OPENING_CHARACTERS)
+            opening += texts if characters < _OPENING_CHARACTERS else ()
             digest.add(batch)
         characters += int(lengths.sum())
         kept = [*kept, texts] if kept is not None and characters <= _KEPT_CHARACTERS else None
@@ -100,7 +100,7 @@ def _texts(batch: Sequence[Record]) -> list[str]:
 
 
 def texts_again(source: Source, sha256: str, parts: Sequence[Reading]) -> Iterator[list[str]]:
-    """The texts of each block, from the readings that together went through `source`."""
+    """Read each block's texts again. `parts` are the readings that together cover `source`."""
     if source.sha256() not in (None, sha256):
         cause = "it changed while it was being read"
         raise InputError(Fault(cause, "Run again when it is complete.", source.name))
@@ -108,7 +108,7 @@ def texts_again(source: Source, sha256: str, parts: Sequence[Reading]) -> Iterat
 
 
 def opening_texts(reading: Reading) -> list[str]:
-    """What `read_gold` would keep at hand."""
+    """Return the first texts, which `read_gold` would keep for the offset hints."""
     opening: list[str] = []
     characters = 0
     for texts in _text_batches(reading):

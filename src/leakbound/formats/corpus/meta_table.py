@@ -1,4 +1,4 @@
-"""`--meta FILE`: a table of domain, date and the like, joined to the documents by id."""
+"""Join the table of `--meta FILE`, with fields such as domain, to the documents by id."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Noticing offsets that no surface vouches for, and that fit far better counted another way."""
+"""Warn when spans without surfaces would fit far better under another offset unit."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -16,8 +16,18 @@ from leakbound.formats.corpus.find_values import is_inside_word
 from leakbound.formats.records import Record
 
 # These move every span, so a few that fit by chance must not raise the alarm.
-_SWEEPING = ("inclusive", "one-based,inclusive", "bom", "crlf")
-_COUNTINGS = ("utf16", "bytes", "lf", "no-bom", "stripped", "nfc", "nfd", "graphemes", *_SWEEPING)
+_MOVE_EVERY_SPAN = ("inclusive", "one-based,inclusive", "bom", "crlf")
+_COUNTINGS = (
+    "utf16",
+    "bytes",
+    "lf",
+    "no-bom",
+    "stripped",
+    "nfc",
+    "nfd",
+    "graphemes",
+    *_MOVE_EVERY_SPAN,
+)
 _DOCUMENTS_TRIED, _DOCUMENTS_SEEN, _CHARACTERS_TRIED, _SPANS_TRIED = 40, 20_000, 100_000, 300
 EDGE_DOCUMENTS = 2_000
 
@@ -29,18 +39,20 @@ class Case(NamedTuple):
 
 
 def misfit_notices(gold: Corpus, predictions: Predictions, unchecked: bool) -> list[str]:
-    """Each side is tried against the other; which of them is off, only the user can know."""
+    """Try each side's offsets against the other's, as only the user knows which is wrong."""
     if not unchecked:
         return []
     pairs = list(islice(_disagreeing(gold, predictions), _DOCUMENTS_SEEN))
     sides = [("predictions", "gold's", 1)]
     sides += [] if gold.tokens else [("gold", "predictions'", 0)]
     notices = []
-    telling = _telling([pair[0] for pair in pairs])
-    chosen = {number: pairs[number] for numbers in telling.values() for number in numbers}
+    affected = _affected_texts([pair[0] for pair in pairs])
+    chosen = {number: pairs[number] for numbers in affected.values() for number in numbers}
     for side, other, at in sides:
-        cases = {n: Case(text, two[at], _among(two[1 - at])) for n, (text, *two) in chosen.items()}
-        if found := _better(telling, cases):
+        cases = {
+            n: Case(text, two[at], _is_among(two[1 - at])) for n, (text, *two) in chosen.items()
+        }
+        if found := _better_counting(affected, cases):
             whose = "predictions'" if at else "gold's"
             notices.append(
                 _notice(f"The {whose}", f"equal the {other}", f"--{side}-offsets", found)
@@ -52,7 +64,7 @@ def _space_notices(pairs: list[tuple[str, Ints, Ints]]) -> list[str]:
     """Some tokenizers count the space before a word as part of it."""
     tried = spaced = 0
     for text, gold, predicted in pairs:
-        fits = _among(gold)
+        fits = _is_among(gold)
         tried += len(predicted)
         spaced += sum(text[a : a + 1] == " " and fits(a + 1, b) for a, b in predicted.tolist())
     notice = (
@@ -63,13 +75,13 @@ def _space_notices(pairs: list[tuple[str, Ints, Ints]]) -> list[str]:
 
 
 def edge_notices(records: Iterable[Record], flag: str) -> list[str]:
-    """For a file by itself: spans begin and end at the edges of words."""
+    """Check one file by itself, assuming that spans begin and end at the edges of words."""
     cases = [
         Case(one.text, offsets.offsets_of(one.spans[:_SPANS_TRIED]), _at_edges(one.text))
         for one in islice(records, EDGE_DOCUMENTS)
         if one.text and one.spans and not (one.derived or one.given or one.spans[0].text)
     ]
-    found = _better(_telling([case.text for case in cases]), dict(enumerate(cases)))
+    found = _better_counting(_affected_texts([case.text for case in cases]), dict(enumerate(cases)))
     return [_notice("The", "lie on word edges", flag, found)] if found else []
 
 
@@ -82,30 +94,30 @@ def _notice(whose: str, how: str, flag: str, found: tuple[str, Counter[str]]) ->
     )
 
 
-def _telling(texts: list[str]) -> dict[str, list[int]]:
-    """For each counting, the first few texts in which it can differ from the plain one."""
+def _affected_texts(texts: list[str]) -> dict[str, list[int]]:
+    """For each offset unit, find the first few texts in which it differs from code points."""
     openings = [text[:_CHARACTERS_TRIED] for text in texts]
-    telling = {}
+    affected = {}
     for counting in _COUNTINGS:
         matters = map(partial(offsets.matters, counting.partition(",")[0]), openings)
-        telling[counting] = list(islice(compress(count(), matters), _DOCUMENTS_TRIED))
-    return telling
+        affected[counting] = list(islice(compress(count(), matters), _DOCUMENTS_TRIED))
+    return affected
 
 
-def _better(
-    telling: dict[str, list[int]], cases: dict[int, Case]
+def _better_counting(
+    affected: dict[str, list[int]], cases: dict[int, Case]
 ) -> tuple[str, Counter[str]] | None:
     found = []
-    for counting, numbers in telling.items():
+    for counting, numbers in affected.items():
         spans = _fits((cases[number] for number in numbers), counting)
-        fewest = 3 if counting in _SWEEPING else min(3, max(spans["moved"], 1))
+        fewest = 3 if counting in _MOVE_EVERY_SPAN else min(3, max(spans["moved"], 1))
         if spans["after"] >= max(fewest, 4 * spans["before"], spans["moved"] / 3):
             found.append((counting, spans))
     return max(found, key=lambda one: one[1]["after"] - one[1]["before"], default=None)
 
 
 def _fits(cases: Iterable[Case], counting: str) -> Counter[str]:
-    """Of the spans that this counting moves, how many fit before and after."""
+    """Count the spans that this offset unit moves, and how many fit before and after."""
     spans: Counter[str] = Counter()
     for text, given, fits in cases:
         given = given[given[:, 1] < _CHARACTERS_TRIED]
@@ -119,7 +131,7 @@ def _fits(cases: Iterable[Case], counting: str) -> Counter[str]:
 
 
 def _disagreeing(gold: Corpus, predictions: Predictions) -> Iterator[tuple[str, Ints, Ints]]:
-    """Documents with spans on both sides, from blocks in which some offsets differ."""
+    """Yield the documents with spans on both sides, from blocks in which some offsets differ."""
     for block in gold.blocks:
         if block.documents.stop > len(gold.opening_texts):
             return
@@ -141,7 +153,7 @@ def _rows(spans: Spans, documents: Ints) -> Iterator[Ints]:
     return (rows[a : min(b, a + _SPANS_TRIED)] for a, b in zip(firsts, lasts, strict=True))
 
 
-def _among(rows: Ints) -> Callable[[int, int], bool]:
+def _is_among(rows: Ints) -> Callable[[int, int], bool]:
     known: set[tuple[int, ...]] = set()
 
     def fits(start: int, end: int) -> bool:

@@ -1,4 +1,4 @@
-"""Pairing each prediction record with its gold document."""
+"""Pair each prediction record with its gold document."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,11 +22,11 @@ class Pairing:
         self._gold, self._reading = gold, reading
         self._seen: Flags = np.zeros(len(gold), bool)
         self._respelt = self._records = 0
-        # True while no option, surface or token has vouched for the offsets.
+        # True until an option, a surface or a token confirms the offsets.
         self.offsets_unchecked = reading.options.offsets is None
 
     def pair(self, batch: Sequence[Record]) -> tuple[list[Record], Ints]:
-        """The records that fit a gold document, and the numbers of those documents."""
+        """Return the records that fit a gold document, and the numbers of those documents."""
         paired, numbers = [], []
         for record in batch:
             number = self._gold.numbers.get(record.id or "")
@@ -87,7 +87,7 @@ class Pairing:
         return gold.numbers.get(record.id or "")
 
     def _id_of_only(self, record: Record) -> str | None:
-        """A file that is one document goes by its stem, or pairs with the gold's only one."""
+        """Name a file's only record by the file's stem, or by the gold's only document."""
         gold, source, facts = self._gold, self._reading.source, self._reading.facts
         if len(gold) == 1:
             is_unnamed = "named by file" in source.cache and not source.is_folder
@@ -117,12 +117,12 @@ class Pairing:
         report(self._reading, record, f"the gold has no document {shown_id(record.id)}", remedy)
 
     def _fits(self, record: Record, number: int) -> bool:
-        vouched = needs_text(record, self._reading)
-        if vouched or record.derived:
+        is_checked_by_text = needs_text(record, self._reading)
+        if is_checked_by_text or record.derived:
             self.offsets_unchecked = False
         if record.tokens is not None and number in self._gold.tokens:
             return self._move_to_gold_tokens(record, record.tokens, number)
-        if record.text is None and not vouched:
+        if record.text is None and not is_checked_by_text:
             return True
         if record.text is not None and hash(record.text) == self._hashes[number]:
             return True
@@ -149,7 +149,7 @@ class Pairing:
 
 
 def adopt_text(record: Record, text: str, reading: Reading) -> bool:
-    """Give the record the gold's text, if it has none or what the options say the detector saw."""
+    """Give the record the gold's text, unless its own differs by more than `--offsets` says."""
     asked = reading.options.offsets or "codepoints"
     if record.text in (None, text, offsets.as_counted(text, asked)):
         record.derived &= record.text in (None, text)

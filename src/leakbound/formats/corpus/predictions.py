@@ -1,4 +1,4 @@
-"""Reading predictions into columns, numbered by the gold's documents."""
+"""Read predictions into arrays, numbered by the gold's documents."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Reading a redactor's output, which has texts where predictions have spans."""
+"""Read a redactor's output texts, and turn what they removed into predicted spans."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Reading the files of a folder or glob at once, each in a process of its own.
+"""Read the files of a folder or glob in parallel, each in a process of its own.
 
 Only shards with nothing to report are joined here. At any fault, notice or record that needs the
 others, the caller reads them in turn instead, so that results and messages are the same either way.
@@ -25,7 +25,7 @@ from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Role
 from leakbound.formats.registry import read_records, shards_of
 
-# Like `map`, in order, but wherever the work is done.
+# Like `map`, with results in order, but the calls may run in other processes.
 Spread: TypeAlias = Callable[[Callable[[str], Any], Sequence[str]], Iterable[Any]]
 
 # Below these, starting processes costs more than it saves.
@@ -56,7 +56,7 @@ class _PredictedShard(NamedTuple):
 def sharded_gold(
     given: Documents, options: ReadOptions, spread: Spread, *, always: bool
 ) -> Corpus | None:
-    """`always` spreads even a small input. None if the files must be read in turn."""
+    """Return None if the files must be read in turn. `always` spreads even a small input."""
     if (found := _shards(given, "gold", options, always)) is None:
         return None
     reading, paths = found

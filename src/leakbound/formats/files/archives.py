@@ -1,4 +1,4 @@
-"""Reading gzip and zip files in memory. Nothing is ever unpacked to disk."""
+"""Read gzip and zip files in memory. Nothing is ever unpacked to disk."""
 
 import gzip
 import io
@@ -37,7 +37,7 @@ def unpacking(file: str) -> Iterator[None]:
 
 
 def check_gzip(packed: BinaryIO, size: int, file: str) -> None:
-    """One dry run, so that a bomb or a file cut short is refused before any of it is used."""
+    """Unpack once without keeping anything, to refuse a huge or truncated file early."""
     unpacked = 0
     with unpacking(file), gzip.GzipFile(fileobj=packed) as stream:
         while piece := stream.read(1 << 22):
@@ -69,7 +69,7 @@ def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, file: str) -> 
 
 
 def inflate(packed: bytes, file: str) -> bytes:
-    """Of bare zlib data."""
+    """Decompress bare zlib data."""
     stream = zlib.decompressobj()
     with unpacking(file):
         content = stream.decompress(packed, limits.HELD_BYTES + 1)

@@ -1,4 +1,4 @@
-"""The lines of a format that has a span or a token on each."""
+"""Split a text into numbered lines, for formats with a span or a token on each."""
 
 import re
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ _LINE = re.compile(r"(\n*+)([^\n]*+)")
 
 
 def filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Those that are not empty, with their numbers.
+    """Yield (line number, line) for each line that is not empty.
 
-    Only CR and LF end one: `str.splitlines` would also cut at characters that can be tokens.
+    Only CR and LF end a line: `str.splitlines` would also cut at characters that can be tokens.
     """
     number = 1
     for found in _LINE.finditer(text.replace("\r\n", "\n").replace("\r", "\n")):

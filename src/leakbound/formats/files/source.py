@@ -1,4 +1,4 @@
-"""Where documents come from: a file, a folder, an archive, standard input, or memory."""
+"""Open an input: a file, a folder, an archive, standard input, or values in memory."""
 
 import codecs
 import glob
@@ -92,10 +92,12 @@ class Source:
 
     @cached_property
     def files(self) -> list[Path]:
-        """A folder's files at any depth, in order, less hidden ones."""
+        """A folder's files at any depth, in order, without hidden ones."""
         assert self.path is not None
         found = (path for path in self.path.rglob("*") if path.is_file())
-        return sorted((p for p in found if _is_shown(p.relative_to(self.path).parts)), key=_natural)
+        return sorted(
+            (p for p in found if _is_shown(p.relative_to(self.path).parts)), key=_natural_order
+        )
 
     @cached_property
     def archive(self) -> zipfile.ZipFile:
@@ -111,7 +113,7 @@ class Source:
         if self._is_packed:
             raise InputError(Fault("it is an archive in an archive", "Unpack it.", self.name))
         members = []
-        for entry in sorted(self.archive.infolist(), key=lambda one: _natural(one.filename)):
+        for entry in sorted(self.archive.infolist(), key=lambda one: _natural_order(one.filename)):
             parts = entry.filename.replace("\\", "/").split("/")
             if parts[-1] and _is_shown(part for part in parts if part not in (".", "..")):
                 name = "/".join([self.name, *parts])
@@ -120,7 +122,7 @@ class Source:
         return members
 
     def forget(self) -> None:
-        """Let go of what was read ahead: a folder may have many files."""
+        """Free what was read ahead, since a folder may have many files."""
         self.cache.clear()
         for name in ("head", "archive"):
             vars(self).pop(name, None)
@@ -169,7 +171,7 @@ class Source:
         return content
 
     def sha256(self) -> str | None:
-        """Of a file's bytes; of a folder's names and contents."""
+        """Hash a file's bytes, or a folder's names and contents."""
         if self.path is None:
             return None
         digest = hashlib.sha256()
@@ -264,14 +266,14 @@ class Source:
 def _matching(pattern: str) -> list[Path]:
     """A glob stands for a folder that holds only these files."""
     found = [Path(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207 (it may be absolute)
-    files = sorted((path for path in found if path.is_file()), key=_natural)
+    files = sorted((path for path in found if path.is_file()), key=_natural_order)
     if not files:
         raise InputError(Fault("no file matches this pattern", "Check the path.", pattern))
     return files
 
 
-def _natural(path: StrPath) -> tuple[list[str], str]:
-    """2.json before 10.json: records without ids pair by position."""
+def _natural_order(path: StrPath) -> tuple[list[str], str]:
+    """Sort 2.json before 10.json, since records without ids pair by position."""
     padded = re.sub("[0-9]+", lambda digits: digits[0].zfill(20), os.fspath(path))
     return padded.replace("\\", "/").split("/"), os.fspath(path)
 
@@ -289,15 +291,15 @@ def _is_shown(parts: Iterable[str]) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _drained(pipe: BinaryIO) -> bytes:
-    """Kept, as some commands read their gold twice."""
+def _read_pipe(pipe: BinaryIO) -> bytes:
+    """Read a pipe and cache the bytes, as some commands read their gold twice."""
     return pipe.read(limits.HELD_BYTES + 1)
 
 
 def _standard_input() -> bytes:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError(Fault("- stands for standard input, and nothing is piped to it", ""))
-    content = _drained(sys.stdin.buffer)
+    content = _read_pipe(sys.stdin.buffer)
     if len(content) > limits.HELD_BYTES:
         cause = f"it gives more than the limit of {limits.HELD_BYTES >> 20} MB"
         raise InputError(Fault(cause, "Save it, and name the file.", "standard input"))

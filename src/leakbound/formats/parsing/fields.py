@@ -1,4 +1,4 @@
-"""Taking typed fields out of loosely written records. No message here quotes a value."""
+"""Take typed fields out of loosely written records. No message here quotes a value."""
 
 import math
 import numbers
@@ -42,7 +42,7 @@ class Fields:
         return None
 
     def key(self, *keys: str) -> str:
-        """The first of these keys that is there; failing that, the first."""
+        """Return the first of these keys that is present, or else the first key."""
         for key in keys:
             if key in self._values:
                 return key

@@ -1,4 +1,4 @@
-"""The records of JSON Lines, of a JSON array, of objects one after another, or of a list."""
+"""Read the records of JSON Lines, a JSON array, concatenated objects or a Python list."""
 
 import json
 import re
@@ -35,7 +35,7 @@ def is_json_lines(source: Source) -> bool:
 
 
 def json_values(reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Each record with the line it begins on; in memory, with its place counted from 1."""
+    """Yield each record with its first line, or in memory with its position counted from 1."""
     source = reading.source
     if source.values is not None:
         yield from enumerate(source.values, 1)
@@ -71,7 +71,7 @@ def _whole(source: Source) -> str:
 def values_in(
     text: str, reading: Reading, line: int, opening: bool = True
 ) -> Iterator[tuple[int, Any]]:
-    """The values in `text`, which begins at `line`. `opening` opens an outer array."""
+    """Yield the values in `text`, which begins at `line`. `opening` unwraps an outer array."""
     counted_to = at = 0
     try:
         for at, value in _scan(text, opening):
@@ -117,14 +117,14 @@ def _skip(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         raise MalformedError("an object has the same key twice", "Remove one of the two.")
     return fields
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The records of JSON, of a table or of a list in memory: one way in for every keyed format."""
+"""Read JSON, a table or a list in memory as rows, for every format with named keys."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -40,7 +40,7 @@ def is_tabular(reading: Reading) -> bool:
 
 
 def rows_of(reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Each record with its line; with `--columns`, under the usual names."""
+    """Yield each row with its line, with the keys renamed as `--columns` asks."""
     in_table = is_tabular(reading) and reading.source.frame is None
     rows = table_rows(reading) if in_table else json_values(reading)
     rows = rows if in_table else opened(rows, reading)
@@ -91,7 +91,7 @@ def _has_failed(fields: Fields) -> bool:
 
 
 def looked_ahead(reading: Reading, most: int | None = None) -> Iterator[Any]:
-    """The records once more, for what the first few do not show. Their faults are the reader's."""
+    """Yield the rows in a separate pass, leaving their faults for the reader to report."""
     try:
         quiet = replace(reading, faults=Faults(), notices=[])
         yield from (value for _, value in islice(rows_of(quiet), most))
@@ -175,7 +175,7 @@ def _weak_id(row: Mapping[Any, Any], renames: dict[str, str]) -> dict[str, str]:
 
 
 def _keys(row: Mapping[Any, Any], renames: dict[str, str]) -> dict[Any, str]:
-    """A column that has the name given to another makes way for it, and stays as meta."""
+    """Map each key to its new name. A column whose name goes to another is kept as meta."""
     folded = {key: key_names.folded(key) for key in row}
     taken = {renames[name] for name in folded.values() if name in renames}
     usual = {key: name if name in key_names.ROLE_OF else str(key) for key, name in folded.items()}

@@ -1,4 +1,4 @@
-"""Spans, ids and meta in the many shapes that JSON and tables give them."""
+"""Parse spans, ids and meta from the many shapes that JSON and tables give them."""
 
 import math
 import re
@@ -38,7 +38,7 @@ def record_of(
     *used: str,
     text: str | None = None,
 ) -> Record:
-    """With the usual keys for id, text and meta. Short fields not `used` become meta too."""
+    """Build a record from the usual id, text and meta keys. Other short fields become meta."""
     id_key, text_key = fields.key(*key_names.ID), fields.key(*key_names.TEXT)
     if reading.role == "predictions" and id_key in fields:  # a "note" there is a remark
         text_key = fields.key(*key_names.SURE_TEXT)
@@ -59,7 +59,7 @@ def record_of(
 
 
 def is_brief(value: object) -> bool:
-    """Such as a domain or a date, as against another copy of the text."""
+    """Whether a value is short enough to be meta, such as a domain or a date."""
     if isinstance(value, str):
         return len(value) <= _LONGEST_META
     return value is not None and not hasattr(value, "__len__")
@@ -73,7 +73,7 @@ def annotator_of(fields: Fields) -> str | None:
 
 
 def marks_in(spans: object, name: str, reading: Reading) -> list[RawSpan]:
-    """From a list of spans, or from values by label: `{"NAME": ["Ana"]}`."""
+    """Parse a list of spans, or values by label such as `{"NAME": ["Ana"]}`."""
     if isinstance(spans, str) and spans.lstrip().startswith("{"):
         spans = as_meta(spans, name)
     if isinstance(spans, Mapping):
@@ -98,7 +98,7 @@ def _is_subword(span: object) -> bool:
 
 
 def _plain_marks(spans: Sequence[Any]) -> list[RawSpan] | None:
-    """Spans exactly as documented are many times quicker to take."""
+    """Convert spans in exactly the documented shape, which is many times quicker."""
     try:
         if spans and type(spans[0]) is dict:
             marks = msgspec.convert(spans, list[RawSpan])
@@ -110,7 +110,7 @@ def _plain_marks(spans: Sequence[Any]) -> list[RawSpan] | None:
 
 
 def marks_of(span: object, reading: Reading) -> list[RawSpan]:
-    """One span of a file; several if it has several labels, and none if it needs no masking."""
+    """Parse one span. It gives several if it has several labels, and none if NO_MASK."""
     if type(span) is Span and type(span.start) is type(span.end) is int and type(span.label) is str:
         return [
             RawSpan(span.start, span.end, span.label, as_score(span.score), None, span.entity_id)

@@ -1,4 +1,4 @@
-"""The rows of CSV, TSV, Excel and Parquet files, as dicts by column name."""
+"""Read the rows of CSV, TSV, Excel and Parquet files as dicts by column name."""
 
 import csv
 import io
@@ -50,8 +50,8 @@ def parquet_metadata(source: Source) -> dict[str, str]:
         return polars.read_parquet_metadata(_parquet_input(source))
 
 
-def _known(cells: Sequence[Any], reading: Reading) -> int:
-    """How many roles a row's cells would name, were it the header."""
+def _known_roles(cells: Sequence[Any], reading: Reading) -> int:
+    """Count the roles that a row's cells would name if it were the header."""
     given = key_names.renames(reading.options.columns)
     folded = (key_names.folded(cell) for cell in cells[:1000] if cell and len(cell) < 200)
     return len({key_names.ROLE_OF.get(given.get(name, name)) for name in folded} - {None})
@@ -63,7 +63,7 @@ def _dialect(reading: Reading) -> tuple[int, int, str, bool]:
     for line in re.split("[\r\n]+", reading.source.head.replace("\0", ""))[:_TITLE_ROWS]:
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            known = _known(cells, reading)
+            known = _known_roles(cells, reading)
             if known and len(cells) > 1 and (known, len(cells)) > best[:2] and known >= best[0]:
                 best = (known, len(cells), delimiter, line.count(f"{delimiter} ") >= len(cells) - 1)
         if best[0] > 1:
@@ -94,7 +94,7 @@ def _csv(reading: Reading) -> Iterator[Row]:
 
 
 def _is_unquoted(text: str) -> bool:
-    """Cells joined by tabs and nothing more: a quote that opens one is part of its text."""
+    """Whether cells are simply joined by tabs, so that an opening quote is part of the text."""
     if '"' not in text or not _STRAY_QUOTE.search(text):
         return False
     return len({line[0].count("\t") for line in re.finditer("[^\r\n]+", text)}) == 1
@@ -111,7 +111,7 @@ def _under_header(rows: Iterator[Row], reading: Reading) -> Iterator[tuple[int, 
     top = list(islice(rows, _TITLE_ROWS))
     if not top:
         return
-    known = [_known(cells, reading) for _, cells in top]
+    known = [_known_roles(cells, reading) for _, cells in top]
     if not any(known):
         remedy = "Add a header such as id,text,start,end,label, or name yours with --columns."
         raise InputError(Fault("no row names a known column", remedy, reading.source.name))
@@ -152,7 +152,7 @@ def _sheet(reading: Reading) -> Iterator[Row]:
             for name in book.sheet_names
         ]
     known = [
-        max((_known(row, reading) for row in sheet.head(_TITLE_ROWS).rows()), default=0)
+        max((_known_roles(row, reading) for row in sheet.head(_TITLE_ROWS).rows()), default=0)
         for sheet in sheets
     ]
     if max(known, default=0) and known.count(max(known)) > 1:
