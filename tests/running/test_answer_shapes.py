@@ -30,6 +30,10 @@ LISTS = [
         {"start": 5, "end": 8, "entity": "B-PER", "index": 2},
         {"start": 9, "end": 12, "entity": "I-PER", "index": 3},
     ],
+    [
+        {"start": 5, "end": 8, "entity": "B-PER", "word": "Ana"},
+        {"start": 9, "end": 12, "entity": "I-PER", "word": "Roe"},
+    ],
     [{"label": "PERSON", "value": "Bo"}],
     [["PERSON", "Ana Roe"], ["PERSON", CANARY], ["PERSON", "Cy"], ["PERSON", "Cy", 0.9]],
     [["PERSON", "Ana Roe", 0.9], ["PERSON", "Cy", 0.1], ["EMAIL", "cy@example.com", 0.9]],

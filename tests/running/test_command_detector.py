@@ -91,7 +91,7 @@ for line in {lines}:
 def test_only_a_program_that_waits_for_the_end_is_started_for_each_text(
     lines, seconds, starts, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("leakbound.detectors.kinds.command._PATIENCE", (0.5, 0.5))
+    monkeypatch.setattr("leakbound.detectors.kinds.command._SILENCE_SECONDS", (0.5, 0.5))
     script, log = tmp_path / "program.py", tmp_path / "starts"
     script.write_text(STARTS.format(lines=lines, seconds=seconds))
     spec = "command:" + shlex.join([sys.executable, "-S", str(script), str(log)])

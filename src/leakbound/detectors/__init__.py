@@ -1,1 +1,1 @@
-"""Detectors: text in, spans out."""
+"""Load detectors, which find spans of PII in a text, and run them over a corpus."""

@@ -1,4 +1,4 @@
-"""What every detector is, and the options that may be set on one."""
+"""Define the interface that every detector implements, with its options and errors."""
 
 import signal
 from abc import ABC, abstractmethod
@@ -28,7 +28,7 @@ class UnavailableError(DetectorError):
 class DetectorOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Each option as the user gave it. None leaves it to the detector.
 
-    A detector's module names the options it honours in `OPTIONS`; setting another is an error.
+    A detector's module lists the options that it takes in `OPTIONS`; setting another is an error.
     """
 
     language: str | None = None
@@ -62,11 +62,11 @@ class Detector(ABC):
 
     @abstractmethod
     def find(self, texts: Sequence[str]) -> list[Found]:
-        """One answer a text, in order. The same texts always give the same answers."""
+        """Return one answer for each text, in order."""
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
-        """Everything that can change the spans, as JSON values, with defaults filled in.
+        """Return everything that can change the spans, as JSON values, with defaults filled in.
 
         Where they apply: `artifact_sha256`, `revision`, `precision`, `decoder`, `window`,
         `window_overlap`, `batch_size`, `device`, and `libraries` (name to version).
@@ -75,18 +75,18 @@ class Detector(ABC):
         """
 
     def size_bytes(self) -> int | None:
-        """The size on disk of the model that was loaded, when there is one."""
+        """Return the size on disk of the loaded model, if there is one."""
         return None
 
     def peak_memory_bytes(self) -> int | None:
-        """The most memory so far of the process that does the detecting."""
+        """Return the peak memory so far of the process that does the detecting."""
         return memory.peak_bytes()
 
     def close(self) -> None:  # noqa: B027 (most detectors hold nothing to release)
         """Release a process or connection."""
 
 
-def ending(status: int | None) -> str:
+def describe_exit(status: int | None) -> str:
     if status is not None and status < 0:
         with suppress(ValueError):
             return f"was ended by {signal.Signals(-status).name}"

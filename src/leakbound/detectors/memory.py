@@ -1,11 +1,11 @@
-"""The peak resident memory of a process."""
+"""Measure the peak resident memory of a process."""
 
 import sys
 from pathlib import Path
 
 
 def peak_bytes(pid: int | None = None) -> int | None:
-    """Of this process, or of another where the system tells."""
+    """Return the peak of process `pid`, or of this one. None if the system does not report it."""
     if sys.platform == "linux":
         # Not getrusage: on Linux a child starts with its parent's peak.
         try:

@@ -1,4 +1,4 @@
-"""A language model behind an OpenAI-compatible URL, asked whether two spans are one finding."""
+"""Ask a language model whether a gold span and a prediction mark the same personal data."""
 
 import hashlib
 import json
@@ -61,7 +61,7 @@ class ModelJudge:
                 )
             except TransientError as error:
                 raise self._failure(error.cause) from None
-            self._cache.add(key, _parsed(reply))
+            self._cache.add(key, _read_verdict(reply))
         return self._cache.answers[key]
 
     def close(self) -> None:
@@ -130,7 +130,7 @@ def _default_cache() -> Path:
 
 
 def _endpoint(url: str) -> tuple[str, str]:
-    """The URL to post to, from a base URL or a whole one, and its name without secrets."""
+    """Return the URL to post to, from a base URL or a whole one, and its name without secrets."""
     with suppress(ValueError):
         parts = urlsplit(url)
         path = (parts.path.rstrip("/") or "/v1").removesuffix("/chat/completions")
@@ -160,8 +160,8 @@ def _question(text: str, gold: Span, predicted: Span) -> str:
     return json.dumps(question, ensure_ascii=False).encode(errors="replace").decode()
 
 
-def _parsed(body: bytes) -> bool | None:
-    """A plain yes or no, after any reasoning. Nothing else is read as either."""
+def _read_verdict(body: bytes) -> bool | None:
+    """Read a plain yes or no, after any reasoning. Return None for any other reply."""
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         content = json.loads(body)["choices"][0]["message"]["content"]
         if answer := _ANSWER.fullmatch(content.rpartition("</think>")[2]):

@@ -1,4 +1,4 @@
-"""From what the user named to a loaded detector. A new kind is one module and one line here."""
+"""Turn a detector's name, such as `hf:MODEL`, into a loaded detector, and check its options."""
 
 import importlib
 import math
@@ -39,7 +39,7 @@ def is_spec(value: object) -> bool:
 
 
 def detector_options(given: Mapping[str, Any], also: Sequence[str] = ()) -> DetectorOptions:
-    """Options from keyword arguments or a policy, with their names and values checked."""
+    """Build the options from keyword arguments or a policy, checking names and values."""
     values = {
         name: value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
         for name, value in given.items()
@@ -72,7 +72,7 @@ def options_taken(source: DetectorSource) -> frozenset[str]:
 
 
 def check_applicable(source: DetectorSource, options: DetectorOptions) -> frozenset[str]:
-    """The options that this detector takes. Refuses any other that was set, before any loading."""
+    """Return the options that this detector takes, and refuse any other that was set."""
     takes = _kind(source).options
     faults = Faults()
     for name, value in msgspec.structs.asdict(options).items():
@@ -85,7 +85,7 @@ def check_applicable(source: DetectorSource, options: DetectorOptions) -> frozen
 
 
 def load_detector(source: DetectorSource, options: DetectorOptions) -> Detector:
-    """Load in this process. `runner.Runner` is the way to run one on a corpus."""
+    """Load a detector in this process. To run one over a corpus, use `Runner`."""
     withheld = dict.fromkeys(_FOR_ALL - check_applicable(source, options))
     options = msgspec.structs.replace(options, **withheld)
     loaded = _kind(source).load(options)
@@ -93,7 +93,7 @@ def load_detector(source: DetectorSource, options: DetectorOptions) -> Detector:
 
 
 def public_name(source: DetectorSource) -> str:
-    """The detector's name in results and messages, without secrets or absolute paths."""
+    """Return the detector's name for results and messages, without secrets or absolute paths."""
     if not isinstance(source, str):
         return name_of(source)
     kind, _, argument = source.partition(":")

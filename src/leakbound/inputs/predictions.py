@@ -1,4 +1,4 @@
-"""Predictions from a detector or a file, post-filtered, with the record of what made them."""
+"""Load predictions from a file or by running a detector, and apply post-filters to them."""
 
 import math
 import os
@@ -32,14 +32,14 @@ PredictionSource: TypeAlias = Documents | Callable[[str], object] | Detector
 
 
 def names_detector(given: object) -> bool:
-    """For an argument that is a file or a detector: a callable, or a spec that is no file."""
+    """Whether an argument is a detector: a callable, or a spec that is not an existing file."""
     if isinstance(given, str):
         return not exists(given) and is_spec(given)
     return callable(given) or isinstance(given, Detector)
 
 
 def refuse_detector_options(options: Options) -> None:
-    """For a command that has found that it has no detector to run."""
+    """Refuse the options that need a detector, in a command that runs none."""
     if idle := sorted(name for name in options.running.given() if OPTIONS[name].needs_detector):
         cause = f"no detector is run here, so {listing(map(flag, idle))} would do nothing"
         raise InputError(Fault(cause, "Leave that out, or give --detector instead of a file."))
@@ -57,7 +57,7 @@ def own_options(options: Options, source: object, *others: object) -> Options:
 
 
 def runner_for(detector: DetectorSource, options: Options) -> Runner:
-    """Loaded, for a caller that runs it more than once; the caller closes it."""
+    """Load a detector, to run it one or more times. The caller closes it."""
     if options.redacted:
         cause = "--redacted reads a redactor's saved texts, and a detector gives spans"
         raise InputError(Fault(cause, "Give one of the two."))
@@ -69,7 +69,7 @@ def runner_for(detector: DetectorSource, options: Options) -> Runner:
 
 def detected(runner: Runner, gold: Corpus) -> Predictions:
     detection = runner.run([Document(*pair) for pair in zip(gold.ids, gold.texts, strict=True)])
-    return _described(read_predictions(detection, gold), detection.record, detection.notices)
+    return _with_record(read_predictions(detection, gold), detection.record, detection.notices)
 
 
 def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
@@ -82,12 +82,12 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
     notices: list[str] = []
     if isinstance(given, Detection):
         _require_same_texts(given.record, gold, None)
-        found = _described(found, given.record, given.notices)
+        found = _with_record(found, given.record, given.notices)
     elif isinstance(given, str | os.PathLike) and (
         record := read_record(given, notices, sha256=found.provenance["sha256"])
     ):
         _require_same_texts(record, gold, os.fspath(given))
-        found = _described(found, record, record.notices())
+        found = _with_record(found, record, record.notices())
     return replace(found, notices=[*found.notices, *notices])
 
 
@@ -108,7 +108,7 @@ def filtered(found: Predictions, gold: Corpus, options: Options) -> Predictions:
 
 
 def _with_unplaced(kept: Predictions, found: Predictions) -> Predictions:
-    """A value that the text does not hold gives a filter nothing to judge, and stays false."""
+    """Put back the values that are not in the text: no filter sees them, and they stay false."""
     unplaced = found.spans[found.spans.end == found.spans.start]
     codes = {name: code for code, name in enumerate(kept.labels)}
     renumbered = np.zeros(len(found.labels), np.int32)
@@ -119,7 +119,7 @@ def _with_unplaced(kept: Predictions, found: Predictions) -> Predictions:
 
 
 def _documents(found: Predictions, gold: Corpus, threshold: Threshold | None) -> list[Document]:
-    """What a filter would have been given, had the detector just run."""
+    """Turn saved predictions into the documents that a filter takes, after the threshold."""
     least = np.array(least_scores(threshold, found.labels))
     columns = found.spans[~(found.spans.score < least[found.spans.label])]
     columns = columns[columns.end > columns.start]
@@ -134,7 +134,7 @@ def _documents(found: Predictions, gold: Corpus, threshold: Threshold | None) ->
     ]
 
 
-def _described(found: Predictions, record: RunRecord, notices: Sequence[str]) -> Predictions:
+def _with_record(found: Predictions, record: RunRecord, notices: Sequence[str]) -> Predictions:
     provenance = found.provenance | {
         "sha256": record.predictions_sha256,
         "identity": record.identity,

@@ -107,7 +107,7 @@ def _span_or_fields(item: Any, text: str) -> object:
         return (len(item) in (3, 4) and _checked_span(text, *item)) or item
     known = {key: _first(item, *names) for key, names in _LIBRARY_NAMES.items()}
     start, end, label, score, surface = known.values()
-    if label is None and _first(item, "index") is None and _first(item, *key_names.LABEL) is None:
+    if label is None and not _is_subword(item) and _first(item, *key_names.LABEL) is None:
         label = known["label"] = _first(item, "entity")
         # Some detectors give the value itself under this name, and labels are stored and shown.
         with suppress(TypeError):
@@ -133,6 +133,12 @@ def _span_or_fields(item: Any, text: str) -> object:
     }
     plain = {"start": span.start, "end": span.end, "label": span.label}
     return optional | plain | ({} if score is None else {"score": span.score}) if optional else span
+
+
+def _is_subword(item: object) -> bool:
+    """Whether this is a row of a pipeline that did not aggregate, which the file parser joins."""
+    is_tagged = str(_first(item, "entity"))[:2] in ("B-", "I-")
+    return _first(item, "index") is not None or (is_tagged and _first(item, "word") is not None)
 
 
 def _adds_to_span(key: str, value: object, span: Span, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Telling one Python callable from another, by its code and the values that it uses."""
+"""Hash a Python callable's code and the values that it uses, for its identity."""
 
 import functools
 import hashlib
@@ -16,7 +16,7 @@ import msgspec
 
 from leakbound.core.errors import Fault, InputError
 
-_DEEPEST = 40
+_MAX_DEPTH = 40
 _PLAIN = (str, bytes, int, float, complex, range, PurePath, type(None))
 
 
@@ -26,15 +26,15 @@ def describe(function: object) -> dict[str, Any]:
     Objects of installed libraries count by their type alone: they hold caches and handles that
     differ from run to run. A callable covers those, such as weights, in an `identity` attribute.
     """
-    walk = _Walk()
-    state = walk.digest(function, 0)
+    hasher = _Hasher()
+    state = hasher.digest(function, 0)
     identity: dict[str, Any] = {
-        "artifact_sha256": _hashed(sorted(walk.sources)).hex(),
+        "artifact_sha256": _hashed(sorted(hasher.sources)).hex(),
         "state_sha256": state.hex(),
-        "libraries": _versions(walk.libraries),
+        "libraries": _versions(hasher.libraries),
     }
-    if walk.unhashed:
-        identity["unhashed_objects"] = sorted(walk.unhashed)
+    if hasher.unhashed:
+        identity["unhashed_objects"] = sorted(hasher.unhashed)
     if isinstance(declared := getattr(function, "identity", None), Mapping | str):
         try:
             identity["declared"] = msgspec.json.decode(msgspec.json.encode(declared))
@@ -45,14 +45,14 @@ def describe(function: object) -> dict[str, Any]:
 
 
 def name_of(function: object) -> str:
-    """`python:module:name`."""
+    """Return the callable's name as `python:module:name`."""
     while isinstance(function, functools.partial):
         function = function.func
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"python:{getattr(named, '__module__', None)}:{getattr(named, '__qualname__', '')}"
 
 
-class _Walk:
+class _Hasher:
     def __init__(self) -> None:
         self.sources: set[bytes] = set()
         self.libraries: set[str] = set()
@@ -64,7 +64,7 @@ class _Walk:
     def digest(self, value: object, depth: int) -> bytes:
         if isinstance(value, _PLAIN):
             return _hashed([repr(value).encode()])
-        if id(value) not in self._seen and depth < _DEEPEST:
+        if id(value) not in self._seen and depth < _MAX_DEPTH:
             self._seen[id(value)] = value, b"cycle"
             digests = [self.digest(part, depth + 1) for part in self._parts(value)]
             ordered = sorted(digests) if isinstance(value, set | frozenset) else digests
@@ -105,20 +105,14 @@ class _Walk:
     def _function_parts(self, function: FunctionType) -> Iterable[object]:
         if not self._is_own(function.__module__):
             self.sources.add(name_of(function).encode())
-            return name_of(function), getattr(function, "__wrapped__", None), _cells(function)
-        codes = _nested(function.__code__)
+            return name_of(function), getattr(function, "__wrapped__", None), _captured(function)
+        codes = _nested_code(function.__code__)
         self.sources.update(code.co_code for code in codes)
         names = [name for code in codes for name in code.co_names]
         constants = [each for code in codes for each in code.co_consts]
         used = [function.__globals__.get(name) for name in names]
-        return (
-            names,
-            constants,
-            used,
-            function.__defaults__,
-            function.__kwdefaults__,
-            _cells(function),
-        )
+        defaults = function.__defaults__, function.__kwdefaults__
+        return names, constants, used, *defaults, _captured(function)
 
     def _is_own(self, module: str | None) -> bool:
         """Whether this is the user's code. Notes its source if so, and its library if not."""
@@ -126,7 +120,7 @@ class _Walk:
         if name not in self._own:
             package = name.partition(".")[0]
             file = getattr(sys.modules.get(name), "__file__", None)
-            self._own[name] = package != "leakbound" and not _installed(package, file)
+            self._own[name] = package != "leakbound" and not _is_installed(package, file)
             if not self._own[name] and package not in sys.stdlib_module_names:
                 self.libraries.add(package)
             if file and package not in sys.stdlib_module_names:
@@ -135,7 +129,7 @@ class _Walk:
         return self._own[name]
 
 
-def _installed(package: str, file: str | None) -> bool:
+def _is_installed(package: str, file: str | None) -> bool:
     if file is None:
         return package in sys.stdlib_module_names
     path = Path(file)
@@ -151,12 +145,12 @@ def _members(owner: object) -> dict[str, object]:
     }
 
 
-def _nested(code: CodeType) -> list[CodeType]:
+def _nested_code(code: CodeType) -> list[CodeType]:
     inner = (each for each in code.co_consts if isinstance(each, CodeType))
-    return [code, *(nested for each in inner for nested in _nested(each))]
+    return [code, *(nested for each in inner for nested in _nested_code(each))]
 
 
-def _cells(function: FunctionType) -> list[object]:
+def _captured(function: FunctionType) -> list[object]:
     values = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):

@@ -1,6 +1,7 @@
-"""The optional libraries that detectors are built on."""
+"""Import optional libraries, and name the extra to install when one is missing."""
 
 import importlib
+from contextlib import suppress
 from importlib import metadata
 from types import ModuleType
 
@@ -21,11 +22,9 @@ def require(module: str, extra: str) -> ModuleType:
 
 
 def versions(*distributions: str) -> dict[str, str]:
-    """The version of each of these distributions that is installed."""
+    """Return the version of each of these distributions that is installed."""
     found = {}
     for name in distributions:
-        try:
+        with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            continue
     return found

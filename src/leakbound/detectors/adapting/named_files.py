@@ -1,4 +1,4 @@
-"""The files behind a detector or filter, which no output may replace."""
+"""List the files that a detector or filter names, so that no output overwrites them."""
 
 import os
 import shlex
@@ -10,7 +10,7 @@ from leakbound.core.files import StrPath, is_file
 
 
 def files_named_by(specs: Iterable[object], folder: StrPath = "") -> list[str]:
-    """The files that these may name: a script, a module or an allow-list."""
+    """Return the existing files that these specs may name: scripts, modules and allow-lists."""
     names = []
     for spec in (one for one in specs if isinstance(one, str)):
         argument = spec.partition(":")[2]

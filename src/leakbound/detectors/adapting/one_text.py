@@ -1,4 +1,4 @@
-"""Detectors that take one text at a time, whole or in windows of characters."""
+"""The base class of detectors that take one text at a time, whole or in character windows."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from leakbound.detectors.adapting.windows import check_window, find_in_windows
 from leakbound.detectors.base import Detector, DetectorOptions, Found
 
 WINDOW_OPTIONS = frozenset({"window", "window_overlap", "truncate"})
-_USUAL_OVERLAP = 500
+_DEFAULT_OVERLAP = 500
 
 
 class SingleText(Detector):
@@ -21,7 +21,7 @@ class SingleText(Detector):
         self._overlap = options.window_overlap or 0
         if self._window is not None:
             if options.window_overlap is None:
-                self._overlap = min(self._window // 4, _USUAL_OVERLAP)
+                self._overlap = min(self._window // 4, _DEFAULT_OVERLAP)
             check_window(self._window, self._overlap)
         elif self._truncate or options.window_overlap is not None:
             cause = "this detector is given each text whole, so it has no window"
@@ -29,7 +29,7 @@ class SingleText(Detector):
 
     @abstractmethod
     def ask(self, text: str) -> object:
-        """The spans of one text, in any shape that `checked_spans` takes."""
+        """Return the spans of one text, in any shape that `checked_spans` takes."""
 
     def find(self, texts: Sequence[str]) -> list[Found]:
         return [self._found(text, self._window) for text in texts]

@@ -1,4 +1,4 @@
-"""Running a detector with a length limit over a longer text, in overlapping windows."""
+"""Run a detector with a length limit over a longer text, in overlapping windows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.detectors.base import Found
 
 # How far an edge may move back to fall between two words.
-_MOST_SLACK = 64
+_MAX_SLACK = 64
 
 
 class Window(NamedTuple):
@@ -51,7 +51,7 @@ def check_window(window: int, overlap: int) -> None:
 def find_in(
     text: str, windows: Sequence[Window], find: Callable[[str], Sequence[Span]], *, truncate: bool
 ) -> Found:
-    """The same, in windows that the caller chose: in order, from the text's start to its end."""
+    """Like `find_in_windows`, for given windows that cover the text from its start, in order."""
     if truncate or len(windows) == 1:
         end = windows[0].end
         return Found(find(text[:end]), unread=len(text) - end)
@@ -76,7 +76,7 @@ def _cut(text: str, window: int, overlap: int, fill: Callable[[str], float]) -> 
             yield Window(start, end)
             return
         size = end - start
-        slack = min(size // 8, _MOST_SLACK)
+        slack = min(size // 8, _MAX_SLACK)
         end = max(_word_start(text, end, slack), read + 1)
         yield Window(start, end)
         start = _word_start(text, end - min(overlap, size // 2), slack)
@@ -85,7 +85,7 @@ def _cut(text: str, window: int, overlap: int, fill: Callable[[str], float]) -> 
 
 
 def _fitting_size(piece: str, least: int, fill: Callable[[str], float]) -> int:
-    """How much of `piece` fits. Measuring can be slow, so this aims instead of bisecting."""
+    """Return how much of `piece` fits. Measuring is slow, so this scales instead of bisecting."""
     size = len(piece)
     while size > least and (share := fill(piece[:size])) > 1:
         size = max(int(size / max(share, 1.05)), least)
@@ -126,7 +126,7 @@ def _reconcile(earlier: list[Span], later: list[Span], shared: Window) -> list[S
 
 
 def _groups(earlier: list[Span], later: list[Span]) -> list[tuple[list[Span], list[Span]]]:
-    """Each run of overlapping spans, as those from the earlier window and from the later."""
+    """Group overlapping spans, each group split into the earlier window's and the later's."""
     sided = [(span, 0) for span in earlier] + [(span, 1) for span in later]
     groups: list[tuple[list[Span], list[Span]]] = []
     reach = 0

@@ -1,1 +1,1 @@
-"""The built-in kinds of detector, each listed in `detectors/registry.py`."""
+"""The built-in kinds of detector, each listed in `built_in.py`."""

@@ -1,4 +1,4 @@
-"""A Python callable from text to spans, given itself or as `python:module:callable`."""
+"""Run a Python callable as a detector, given directly or as `python:MODULE:CALLABLE`."""
 
 import importlib
 import inspect
@@ -16,7 +16,7 @@ from leakbound.detectors.base import Detector, DetectorOptions
 OPTIONS = WINDOW_OPTIONS
 
 
-class _Loop:
+class _EventLoop:
     """One event loop for every text, in a thread, since a notebook's own is already running."""
 
     def __init__(self) -> None:
@@ -38,13 +38,13 @@ class Function(SingleText):
         super().__init__(options)
         require_arguments(function, "detector", "text")
         self._function = function
-        self._loop: _Loop | None = None
+        self._loop: _EventLoop | None = None
 
     def ask(self, text: str) -> object:
         answer = self._function(text)
         if not inspect.iscoroutine(answer):
             return answer
-        self._loop = self._loop or _Loop()
+        self._loop = self._loop or _EventLoop()
         return self._loop.run(answer)
 
     def close(self) -> None:
@@ -81,7 +81,7 @@ def require_arguments(function: Callable[..., object], role: str, *names: str) -
 
 
 def imported(argument: str | None, also: type | tuple[()] = ()) -> Any:
-    """The callable that `module:name` or `path/to/file.py:name` names."""
+    """Import the callable that `module:name` or `path/to/file.py:name` names."""
     where, _, name = (argument or "").rpartition(":")
     if not where or not name:
         cause = f"{quoted('python:' + (argument or ''))} does not name a callable"

@@ -1,4 +1,4 @@
-"""`command:PROGRAM ARGUMENTS`: any program that speaks JSON Lines. No shell is involved."""
+"""Run a program as a detector (`command:PROGRAM ARGUMENTS`), over JSON Lines and with no shell."""
 
 import hashlib
 import json
@@ -18,12 +18,12 @@ from leakbound.core.files import is_file
 from leakbound.core.wording import quoted
 from leakbound.detectors import memory
 from leakbound.detectors.adapting.one_text import WINDOW_OPTIONS, SingleText
-from leakbound.detectors.base import Detector, DetectorOptions, UnavailableError, ending
+from leakbound.detectors.base import Detector, DetectorOptions, UnavailableError, describe_exit
 
 OPTIONS = WINDOW_OPTIONS
-_LONGEST_LINE = 64 * 2**20
-_PATIENCE = (4.0, 8.0)  # seconds of silence, after reading a request, before its input is ended
-_AT_ONCE = 1.0
+_MAX_LINE_BYTES = 64 * 2**20
+_SILENCE_SECONDS = (4.0, 8.0)  # after a program has read a request, before its input is closed
+_PROMPT_ANSWER_SECONDS = 1.0
 
 
 class Command(SingleText):
@@ -35,7 +35,8 @@ class Command(SingleText):
         super().__init__(options)
         self._words = words
         self._sent = 0
-        self._patience = list(_PATIENCE) if os.name == "posix" else None  # None: it answers at once
+        # The silences still to wait out. None for a program that answers each line as it comes.
+        self._waits = list(_SILENCE_SECONDS) if os.name == "posix" else None
         self._process: subprocess.Popen[bytes] | None = None
         files = [file for word in words[1:] if (file := _file(word))]
         # An interpreter's script is its first file; later ones may be data, or its own logs.
@@ -43,11 +44,11 @@ class Command(SingleText):
             "artifact_sha256": _sha256([], [program, *files[:1]]),
             "state_sha256": _sha256(words[1:], files[1:]),
         }
-        self._running()
+        self._start_if_needed()
 
     def ask(self, text: str) -> object:
         is_fresh = self._process is None or not self._sent
-        process = self._running()
+        process = self._start_if_needed()
         assert process.stdin is not None
         assert process.stdout is not None
         self._sent += 1
@@ -55,16 +56,16 @@ class Command(SingleText):
             process.stdin.write(_request(str(self._sent), text))
             process.stdin.flush()
         self._end_input_if_silent(process)
-        line = process.stdout.readline(_LONGEST_LINE)
+        line = process.stdout.readline(_MAX_LINE_BYTES)
         if not line or process.stdin is None:
             self.close()
         else:
-            self._patience = None
+            self._waits = None
         if not line and process.returncode == 0 and not is_fresh:
             return self.ask(text)  # it had finished with the last text: it takes one a run
         if not line:
-            raise DetectorError(f"{ending(process.returncode)} without answering")
-        answer = self._in_step(line)
+            raise DetectorError(f"{describe_exit(process.returncode)} without answering")
+        answer = self._parse_answer(line)
         if answer.get("error") is not None:
             raise DetectorError('answered with an "error"')
         if answer.keys() <= {"id", "text", "error"}:
@@ -92,22 +93,22 @@ class Command(SingleText):
 
         One that twice answers just as its input ends is from then on started for each text.
         """
-        if self._patience is None:
+        if self._waits is None:
             return
         assert process.stdin is not None
-        if self._patience:
-            while _unread(process.stdin) and not _speaks(process, 0.05):
+        if self._waits:
+            while _has_unread_input(process.stdin) and not _has_output(process, 0.05):
                 pass  # still loading
-            if _speaks(process, self._patience[0]):
+            if _has_output(process, self._waits[0]):
                 return
         with suppress(OSError):
             process.stdin.close()
         process.stdin = None
-        if self._patience:
-            self._patience = self._patience[1:] if _speaks(process, _AT_ONCE) else None
+        if self._waits:
+            self._waits = self._waits[1:] if _has_output(process, _PROMPT_ANSWER_SECONDS) else None
 
-    def _in_step(self, line: bytes) -> dict[str, Any]:
-        """The answer to the last request. A stray line would shift every later answer by one."""
+    def _parse_answer(self, line: bytes) -> dict[str, Any]:
+        """Parse the answer to the last request. A stray line would shift every later answer."""
         try:
             answer = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
         except (ValueError, RecursionError, msgspec.DecodeError):
@@ -119,7 +120,7 @@ class Command(SingleText):
         self.close()
         raise DetectorError(cause)
 
-    def _running(self) -> "subprocess.Popen[bytes]":
+    def _start_if_needed(self) -> "subprocess.Popen[bytes]":
         if self._process is None:
             try:
                 self._process = subprocess.Popen(
@@ -144,20 +145,20 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
 
 
 def public_name(spec: str) -> str:
-    """The program and the files among its arguments. Any other argument may be a secret."""
+    """Name the program and the files among its arguments. Any other argument may be a secret."""
     program, *arguments = _words(spec.partition(":")[2])
     named = [program, *filter(None, map(_file, arguments))]
     return "command:" + " ".join(PurePath(each).name for each in named)
 
 
-def _speaks(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+def _has_output(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
     assert process.stdout is not None
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
         return bool(selector.select(seconds))
 
 
-def _unread(pipe: IO[bytes]) -> bool:
+def _has_unread_input(pipe: IO[bytes]) -> bool:
     import fcntl
     import termios
 

@@ -1,4 +1,4 @@
-"""An HTTP service that speaks Presidio's `/analyze`."""
+"""Use an HTTP service as a detector, through Presidio's `/analyze` protocol."""
 
 import hashlib
 import json
@@ -36,7 +36,7 @@ _SMALLEST_WINDOW = 200
 _LONGEST_WAIT = 120
 _SHOWN_BYTES = 500
 # Presidio answers 500 to every text in a language that it lacks; waiting does not mend that.
-_PATIENT_TEXTS = 3
+_RETRY_500_TEXTS = 3
 _LARGEST_ANSWER = 64 * 2**20
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
 
@@ -60,11 +60,11 @@ class Service(SingleText):
         self._url = parts._replace(path="/analyze").geturl() if parts.path in ("", "/") else url
         self._timeout = min(options.timeout or 30.0, 86_400)
         self._retries = 3 if options.retries is None else options.retries
-        self._asked: dict[str, Any] = {"language": options.language or "en"}
+        self._fields: dict[str, Any] = {"language": options.language or "en"}
         if options.entities:
-            self._asked["entities"] = list(options.entities)
+            self._fields["entities"] = list(options.entities)
         if options.threshold is not None:
-            self._asked["score_threshold"] = options.threshold
+            self._fields["score_threshold"] = options.threshold
         self._has_answered = False
         self._texts = 0
         self._client = self._httpx.Client(
@@ -93,10 +93,10 @@ class Service(SingleText):
             raise self._refusal(cause, error.status, error.said) from None
 
     def identity(self) -> dict[str, Any]:
-        asked = {name: value for name, value in self._asked.items() if name != "score_threshold"}
+        fields = {name: value for name, value in self._fields.items() if name != "score_threshold"}
         if query := urlsplit(self._url).query:
-            asked["query_sha256"] = hashlib.sha256(query.encode()).hexdigest()
-        return asked | super().identity()
+            fields["query_sha256"] = hashlib.sha256(query.encode()).hexdigest()
+        return fields | super().identity()
 
     def peak_memory_bytes(self) -> None:
         return None
@@ -118,10 +118,10 @@ class Service(SingleText):
     def _is_futile(self, error: TransientError) -> bool:
         if error.wait is not None:
             return error.wait > _LONGEST_WAIT
-        return error.status == 500 and not self._has_answered and self._texts > _PATIENT_TEXTS
+        return error.status == 500 and not self._has_answered and self._texts > _RETRY_500_TEXTS
 
     def _post(self, text: str) -> object:
-        body = json.dumps({"text": text, **self._asked}).encode()
+        body = json.dumps({"text": text, **self._fields}).encode()
         httpx = self._httpx
         late = TransientError(f"gave no answer in {self._timeout:g} s")
         deadline = time.monotonic() + self._timeout
@@ -170,8 +170,8 @@ class Service(SingleText):
 
     def _refusal(self, cause: str, status: int | None, said: str) -> RefusedError:
         if status in (400, 422, 500) and not self._has_answered:
-            cause += f"; it may lack the language {quoted(self._asked['language'])}"
-            cause += " or the --entities" if "entities" in self._asked else ""
+            cause += f"; it may lack the language {quoted(self._fields['language'])}"
+            cause += " or the --entities" if "entities" in self._fields else ""
         return RefusedError(cause, said)
 
 

@@ -1,4 +1,4 @@
-"""Which texts go to a detector together."""
+"""Split a corpus into the batches that a detector is given."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ _BATCH_CHARACTERS = 50_000
 
 
 def batches(texts: Sequence[str], batch_size: int) -> list[list[int]]:
-    """The positions of each batch's texts.
+    """Return the positions of each batch's texts.
 
     A quantised model's answer for a text depends on its neighbours, so this depends on nothing
     but the texts. A batch is several of the detector's own, which lets it sort them by length.

@@ -1,4 +1,4 @@
-"""What a run cost, from the replies that it got."""
+"""Measure a run's latency, throughput and memory from the workers' replies."""
 
 import math
 import statistics
@@ -35,7 +35,7 @@ class Meter:
         budget = max(1.0, self._seconds / 10)
         seconds_a_character = self._seconds / self._characters if self._characters else 0.001
         for text in spread(texts, _LATENCY_SAMPLE):
-            if len(text) * seconds_a_character > max(budget, 1.0) and not self._latencies:
+            if len(text) * seconds_a_character > budget and not self._latencies:
                 break
             [reply] = self._workers.answer([Call(0, [text], seconds_each)])
             if reply.warm_seconds is not None:
@@ -62,7 +62,7 @@ class Meter:
 
 
 def latency_ms(seconds: Sequence[float]) -> tuple[float | None, float | None]:
-    """The median, and the 95th percentile by nearest rank."""
+    """Return the median, and the 95th percentile by nearest rank."""
     if not seconds:
         return None, None
     p95 = sorted(seconds)[math.ceil(0.95 * len(seconds)) - 1]
@@ -70,7 +70,7 @@ def latency_ms(seconds: Sequence[float]) -> tuple[float | None, float | None]:
 
 
 def spread(texts: Sequence[str], most: int) -> list[str]:
-    """Up to `most` texts, ordered so that the first few already span the whole corpus."""
+    """Pick up to `most` texts, ordered so that the first few already span the whole corpus."""
     golden = (math.sqrt(5) - 1) / 2
     places = dict.fromkeys(int(step * golden % 1 * len(texts)) for step in range(1, 4 * most))
     return [texts[place] for place in places][:most] if texts else []

@@ -1,4 +1,4 @@
-"""What a run of a detector gives back."""
+"""Hold the result of a detector's run: its predictions, failures and record."""
 
 import hashlib
 from collections import defaultdict
@@ -35,12 +35,12 @@ class Detection(Sequence[Document]):
         return self.record.cost
 
     def to_dict(self) -> dict[str, Any]:
-        """The record of the run, with the number of spans and the notices."""
+        """Return the record of the run, with the number of spans and the notices."""
         spans = sum(len(document.spans) for document in self.documents)
         return {**msgspec.to_builtins(self.record), "spans": spans, "notices": list(self.notices)}
 
     def lines(self) -> Iterator[bytes]:
-        """The predictions as JSON Lines."""
+        """Yield the predictions as JSON Lines."""
         return _lines(self.documents)
 
     def save(self, path: StrPath) -> None:
@@ -85,18 +85,18 @@ class IncompleteError(DetectorError):
 
 
 def failure_lines(failures: Mapping[str, str]) -> list[str]:
-    """One line a cause, with the documents that it struck."""
-    struck = defaultdict(list)
+    """Return one line for each cause of failure, with the ids of its documents."""
+    by_cause = defaultdict(list)
     for name, cause in failures.items():
-        struck[cause].append(quoted(name))
-    lines = [f"  {listing(names, most=MAX_FAULTS)}: {cause}" for cause, names in struck.items()]
+        by_cause[cause].append(quoted(name))
+    lines = [f"  {listing(names, most=MAX_FAULTS)}: {cause}" for cause, names in by_cause.items()]
     if len(lines) > MAX_FAULTS:
         lines[MAX_FAULTS:] = [f"  and {counted(len(lines) - MAX_FAULTS, 'more cause')}"]
     return lines
 
 
 def is_stored(path: StrPath) -> bool:
-    """False for a pipe or a device, beside which nothing can be kept."""
+    """Whether `path` is a regular file. No record can be kept beside a pipe or a device."""
     target = Path(path).absolute()
     return not target.is_relative_to("/dev/fd") and (
         target != Path("/dev/stdout") and (target.is_file() or not target.exists())

@@ -12,7 +12,7 @@ from typing import Any
 from leakbound.core.absent_values import number_absent_values
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import DetectorError, Fault, InputError, unknown_name
-from leakbound.core.files import read_bytes
+from leakbound.core.files import read_settings
 from leakbound.core.wording import counted, quoted
 from leakbound.detectors.adapting.answers import checked_spans, in_order, safe_cause
 from leakbound.detectors.adapting.code_hash import describe, name_of
@@ -45,7 +45,7 @@ def load_filters(sources: FilterSource | Iterable[FilterSource] | None) -> list[
 def apply_filters(
     filters: Sequence[Filter], documents: Sequence[Document]
 ) -> tuple[list[Document], list[str]]:
-    """The documents after each filter in turn, and a notice of what each did. They need texts."""
+    """Apply the filters in order to documents with texts, with a notice of what each one did."""
     notices = []
     for each in filters:
         before = documents
@@ -127,14 +127,10 @@ def _allow_list(path: str) -> Filter:
 
 
 def _lines(path: str) -> list[str]:
-    content = read_bytes(os.path.expanduser(path))  # noqa: PTH111 (Path raises on "~nobody")
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    try:
-        if "\0" not in (text := content.decode(encoding)):
-            return text.splitlines()
-    except UnicodeDecodeError:
-        pass
-    raise InputError(Fault("is not UTF-8 text", "Save it as UTF-8, one value a line.", path))
+    text = read_settings(os.path.expanduser(path))  # noqa: PTH111 (Path raises on "~nobody")
+    if "\0" in text:
+        raise InputError(Fault("is not UTF-8 text", "Save it as UTF-8, one value a line.", path))
+    return text.splitlines()
 
 
 def _folded(value: str) -> str:
@@ -152,7 +148,7 @@ _CUE_AFTER = re.compile(r"\s*(号楼|号院|号门|号房|楼|栋|幢|座|单元
 
 
 def _bare_number_address(argument: str) -> Filter:
-    """Drops an address that is only a number, unless a Chinese address word stands beside it."""
+    """Drop an address that is only a number, unless a Chinese address word stands beside it."""
     labels = {_label_key(label) for label in (argument.split(",") if argument else _ADDRESS_LABELS)}
 
     def rule(text: str, spans: list[Span]) -> list[Span]:

@@ -1,4 +1,4 @@
-"""Finished work, kept as `PREDICTIONS.resume` so that a broken run can go on.
+"""Save finished work in `PREDICTIONS.resume`, so that an interrupted run can continue.
 
 A line holds the spans of one call, under a hash of the detector and of that call's texts. Work
 for another text or detector is therefore never found, and no text is stored.
@@ -32,8 +32,8 @@ def discard(path: Path) -> None:
     """Remove a resume file, but no other file that happens to have its name."""
     with suppress(OSError):
         with path.open("rb") as file:
-            ours = _HEADER.startswith(file.read(len(_HEADER)))
-        if ours:
+            is_journal = _HEADER.startswith(file.read(len(_HEADER)))
+        if is_journal:
             path.unlink()
 
 

@@ -9,7 +9,7 @@ from leakbound.core.wording import printable
 
 @contextmanager
 def progress(name: str, total: int, done: int) -> Iterator[Callable[[int, int], None]]:
-    """A bar, on a terminal only."""
+    """Yield a function that takes the documents done and failed. Only a terminal gets a bar."""
     if not sys.stderr.isatty():
         yield lambda _now, _failed: None
         return
@@ -27,8 +27,6 @@ def progress(name: str, total: int, done: int) -> Iterator[Callable[[int, int], 
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task(printable(name), total=total, completed=done, failed="")
-        yield lambda now, failed: bar.update(task, completed=now, failed=_failed(failed))
-
-
-def _failed(count: int) -> str:
-    return f"{count:,} failed" if count else ""
+        yield lambda now, failed: bar.update(
+            task, completed=now, failed=f"{failed:,} failed" if failed else ""
+        )

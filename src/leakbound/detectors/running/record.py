@@ -1,4 +1,4 @@
-"""What ran and what it cost, stored beside the predictions as `PREDICTIONS.identity.json`."""
+"""Read and write `PREDICTIONS.identity.json`, which records what ran and what it cost."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ from leakbound.core.wording import counted, printable
 
 
 class Cost(msgspec.Struct, frozen=True, kw_only=True):
-    """Loading is kept apart from inference. None means that it could not be measured."""
+    """A run's time and memory, with loading apart from inference. None means not measured."""
 
     load_seconds: float | None = None
     latency_median_ms: float | None = None  # one document a call, warm
@@ -26,7 +26,7 @@ class Cost(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Unread(msgspec.Struct, frozen=True):
-    """What truncation kept from the detector."""
+    """How much text the detector never saw, because of truncation."""
 
     documents: int = 0
     characters: int = 0
@@ -45,23 +45,23 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     unread: Unread = Unread()
 
     def notices(self) -> list[str]:
-        """What a reader of any figure from these predictions must be told."""
-        said = []
+        """Return the notices that belong with any figure from these predictions."""
+        notices = []
         if self.unread.documents:
-            said.append(
+            notices.append(
                 f"Truncation kept {counted(self.unread.characters, 'character')} of "
                 f"{counted(self.unread.documents, 'document')} from the detector."
             )
         if self.failed_documents:
-            said.append(
+            notices.append(
                 f"The detector failed on {self.failed_documents:,} of "
                 f"{counted(self.documents, 'document')}; nothing there counts as found."
             )
-        return said
+        return notices
 
 
 def texts_sha256(documents: Iterable[tuple[str, str]]) -> str:
-    """One hash of many (id, text) pairs, whatever their order."""
+    """Hash (id, text) pairs, whatever their order."""
     encoded = (
         f"{len(name)}:{name}{text}".encode(errors="surrogatepass") for name, text in documents
     )
@@ -81,7 +81,7 @@ def write_record(predictions_path: StrPath, record: RunRecord) -> None:
 def read_record(
     predictions_path: StrPath, notices: list[str] | None = None, *, sha256: str | None = None
 ) -> RunRecord | None:
-    """The record of these very predictions, or None.
+    """Return the record of these predictions, or None.
 
     One that is damaged, or was written for other content, is left out with a line added to
     `notices`. Give the file's `sha256` when it is known, to save reading the file again.

@@ -1,4 +1,4 @@
-"""Running a detector over a corpus: batches, resuming, failures, filters and the record."""
+"""Run a detector over a corpus, with batches, resuming, failures, filters and a record."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,11 +16,7 @@ from leakbound.detectors.base import Found, UnavailableError
 from leakbound.detectors.registry import DetectorSource, check_applicable
 from leakbound.detectors.running.batches import batches
 from leakbound.detectors.running.cost import Meter
-from leakbound.detectors.running.detection import (
-    Detection,
-    IncompleteError,
-    predictions_sha256,
-)
+from leakbound.detectors.running.detection import Detection, IncompleteError, predictions_sha256
 from leakbound.detectors.running.filters import apply_filters
 from leakbound.detectors.running.journal import Journal
 from leakbound.detectors.running.options import RunOptions
@@ -34,7 +30,7 @@ Advance = Callable[[int, int], None]  # documents done, and failed
 Progress = Callable[[str, int, int], AbstractContextManager[Advance]]  # name, in all, done before
 
 _SPOT_CHECKS = 5
-_HOPELESS = 50  # failures without one success
+_MAX_OPENING_FAILURES = 50  # failures without one success
 
 
 class Runner:
@@ -47,7 +43,7 @@ class Runner:
         # A detector that takes the time-out applies it to each of its requests.
         times_itself = "timeout" in check_applicable(detector, options.detector)
         self._seconds_each = math.inf if times_itself else options.detector.timeout
-        self._workers = _start(Recipe(detector, options.detector, options.show_text), options)
+        self._workers = _workers_for(Recipe(detector, options.detector, options.show_text), options)
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +66,7 @@ class Runner:
         return detection
 
     def seconds(self, texts: Sequence[str]) -> list[float]:
-        """The time of each warm call with one text, for timing detectors in turns."""
+        """Time one warm call for each text, so that detectors can be timed in turns."""
         calls = [Call(0, [text], self._seconds_each) for text in texts if text]
         replies = self._workers.answer(calls)
         return [reply.warm_seconds for reply in replies if reply.warm_seconds is not None]
@@ -81,7 +77,7 @@ class Runner:
         return self._progress_bar(self._workers.loaded.identity["detector"], total, done)
 
     def _journal(self, path: Path) -> Journal:
-        # A plug-in may leave an option out of its identity; patience changes no answer.
+        # A plug-in may leave an option out of its identity; time-outs and retries change no answer.
         options = msgspec.structs.replace(self._options.detector, timeout=None, retries=None)
         return Journal(path, (self._workers.loaded.identity, options))
 
@@ -100,15 +96,15 @@ class Runner:
         waiting = sum(len(call.texts) for call in calls.values())
         reused = sum(map(len, groups)) - waiting
         with self._progress(len(texts), len(texts) - waiting) as advance:
-            tally = _Tally(waiting, persist=reused > 0 or self._options.on_failure == "empty")
+            count = _FailureCount(waiting, go_on=reused > 0 or self._options.on_failure == "empty")
             for reply in self._workers.answer(list(calls.values())):
                 call = calls[reply.number]
                 if journal is not None and reply.complete():
                     journal.add(call.texts, reply.outcomes)
                 _place(outcomes, groups[reply.number], reply.outcomes)
                 meter.add(call, reply)
-                tally.add(reply.outcomes)
-                advance(len(texts) - tally.waiting, tally.failed)
+                count.add(reply.outcomes)
+                advance(len(texts) - count.waiting, count.failed)
         if any(len(call.texts) > 1 for call in calls.values()):
             good = [t for t, o in zip(texts, outcomes, strict=True) if t and not isinstance(o, str)]
             meter.time_alone(good, self._seconds_each)
@@ -135,7 +131,7 @@ class Runner:
         labels = {span.label for _, found in answered for span in found.spans}
         scores = dict(zip(labels, least_scores(least, labels), strict=True))
         filtered, said = apply_filters(
-            self._options.filter, [_kept(*pair, scores) for pair in answered]
+            self._options.filter, [_above_threshold(*pair, scores) for pair in answered]
         )
         spans = {document.id: document.spans for document in filtered}
         everyone = self._options.on_failure == "empty"
@@ -157,7 +153,7 @@ class Runner:
             failed_documents=len(failures),
             unread=Unread(len(unread), sum(unread)),
         )
-        notices += record.notices() + _unfound(self._options.detector.entities or (), labels)
+        notices += record.notices() + _entity_notices(self._options.detector.entities or (), labels)
         return Detection(documents, record, failures, notices + said)
 
 
@@ -170,19 +166,19 @@ def require_texts(documents: Sequence[Document]) -> list[str]:
 
 
 @dataclass
-class _Tally:
+class _FailureCount:
     """Counts the answers, and stops a run in which nothing works."""
 
     waiting: int
-    persist: bool
+    go_on: bool
     failed: int = 0
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         causes = [outcome for outcome in outcomes if isinstance(outcome, str)]
-        self.persist |= len(causes) < len(outcomes)
+        self.go_on |= len(causes) < len(outcomes)
         self.waiting -= len(outcomes)
         self.failed += len(causes)
-        if not self.persist and self.failed >= _HOPELESS and self.waiting:
+        if not self.go_on and self.failed >= _MAX_OPENING_FAILURES and self.waiting:
             raise UnavailableError(
                 f"stopped: the detector failed on all of the first {self.failed:,} documents. "
                 f"On the last, it {causes[-1]}.\n--show-text shows the detector's own messages, "
@@ -190,15 +186,15 @@ class _Tally:
             )
 
 
-def _unfound(entities: Sequence[str], labels: set[str]) -> list[str]:
-    """Presidio answers a name that it does not know with no spans."""
+def _entity_notices(entities: Sequence[str], labels: set[str]) -> list[str]:
+    """Warn of --entities with no span, which is how Presidio answers an unknown name."""
     found = {label.casefold() for label in labels}
     absent = [name for name in entities if name.casefold() not in found]
     said = f"The detector found no {listing(absent)} at all: is that its own name in --entities?"
     return [said] if absent else []
 
 
-def _start(recipe: Recipe, options: RunOptions) -> Workers:
+def _workers_for(recipe: Recipe, options: RunOptions) -> Workers:
     if options.scheduler is not None:
         from leakbound.detectors.workers.cluster import Cluster
 
@@ -214,7 +210,7 @@ def _place(outcomes: list[Outcome], places: list[int], answers: Sequence[Outcome
         outcomes[place] = answer
 
 
-def _kept(document: Document, found: Found, least: dict[str, float]) -> Document:
+def _above_threshold(document: Document, found: Found, least: dict[str, float]) -> Document:
     spans = [s for s in found.spans if s.score is None or s.score >= least[s.label]]
     return Document(document.id, document.text, spans)
 

@@ -1,4 +1,4 @@
-"""The far end of `process.Subprocess`: load the detector, then answer calls until told to stop."""
+"""The program that a worker subprocess runs: load the detector, then answer calls."""
 
 import faulthandler
 import os
@@ -24,7 +24,7 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(2, 1)
-    threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     try:
         with suppress(EOFError, BrokenPipeError), closing(_load(requests)) as worker:
             _send(replies, worker.loaded)
@@ -63,7 +63,7 @@ def _send(replies: BinaryIO, message: object) -> None:
     replies.flush()
 
 
-def _follow_parent(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.25)
     if sys.platform != "win32":

@@ -1,4 +1,4 @@
-"""The same job on a Dask cluster.
+"""Run a detector on the workers of a Dask cluster.
 
 Each Dask worker keeps the detector in a subprocess, as a local run does, so one that hangs or
 crashes is handled alike and does not take the worker down.
@@ -30,7 +30,7 @@ _REMEDY = "Give the address that `dask scheduler` prints, such as tcp://HOST:878
 _CONNECT_SECONDS = 10
 _NO_WORKER_SECONDS = 120
 _IDLE_SECONDS = 600
-_NOISY = ("distributed.client", "distributed.batched")
+_NOISY_LOGGERS = ("distributed.client", "distributed.batched")
 
 _Result = tuple[Loaded, list[Reply]]
 
@@ -79,8 +79,8 @@ class Cluster(Workers):
         self._job = _Job(uuid.uuid4().hex, pack(recipe), recipe.show_text)
         self._client = connect(address)
         # When a scheduler goes, Dask logs pages of tracebacks; the error below says it in a line.
-        for name in _NOISY:
-            logging.getLogger(name).addFilter(self._hush)
+        for name in _NOISY_LOGGERS:
+            logging.getLogger(name).addFilter(self._has_no_traceback)
         try:
             [(self.loaded, _)] = self._results([[]])
         except BaseException:
@@ -98,10 +98,10 @@ class Cluster(Workers):
                 self._client.run(_release, self._job.name, on_error="ignore")
         with suppress(Exception):
             self._client.close()
-        for name in _NOISY:
-            logging.getLogger(name).removeFilter(self._hush)
+        for name in _NOISY_LOGGERS:
+            logging.getLogger(name).removeFilter(self._has_no_traceback)
 
-    def _hush(self, record: logging.LogRecord) -> bool:
+    def _has_no_traceback(self, record: logging.LogRecord) -> bool:
         return record.exc_info is None
 
     def _results(self, tasks: list[Sequence[Call]]) -> Iterator[_Result]:
@@ -137,7 +137,7 @@ class Cluster(Workers):
 
 
 def _next_result(finished: "queue.SimpleQueue[Any]", running: set[Any]) -> _Result | None:
-    """None if there is none within a moment."""
+    """Return the next finished task's result, or None after a second without one."""
     try:
         future = finished.get(timeout=1)
         result: _Result | LeakboundError = future.result(timeout=10)
@@ -156,36 +156,36 @@ def _next_result(finished: "queue.SimpleQueue[Any]", running: set[Any]) -> _Resu
 
 
 @dataclass
-class _Held:
-    turn: threading.Lock = field(default_factory=threading.Lock)
+class _WorkerSlot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
     worker: Subprocess | None = None
     idle: threading.Timer | None = None
 
 
-_HELD: dict[str, _Held] = {}
+_SLOTS: dict[str, _WorkerSlot] = {}
 
 
 def _work(job: _Job, calls: Sequence[Call]) -> _Result | LeakboundError:
-    held = _HELD.setdefault(job.name, _Held())
-    with held.turn:
-        if held.idle is not None:
-            held.idle.cancel()
+    slot = _SLOTS.setdefault(job.name, _WorkerSlot())
+    with slot.lock:
+        if slot.idle is not None:
+            slot.idle.cancel()
         try:
-            if held.worker is None:
-                held.worker = Subprocess(job.packed, job.show_text).ready()
-            return held.worker.loaded, list(held.worker.answer(calls))
+            if slot.worker is None:
+                slot.worker = Subprocess(job.packed, job.show_text).ready()
+            return slot.worker.loaded, list(slot.worker.answer(calls))
         except LeakboundError as error:
             return error
         finally:
             # A client that was killed never says that it has finished.
-            held.idle = threading.Timer(_IDLE_SECONDS, _release, (job.name,))
-            held.idle.daemon = True
-            held.idle.start()
+            slot.idle = threading.Timer(_IDLE_SECONDS, _release, (job.name,))
+            slot.idle.daemon = True
+            slot.idle.start()
 
 
 def _release(name: str) -> None:
-    if held := _HELD.pop(name, None):
-        if held.idle is not None:
-            held.idle.cancel()
-        if held.worker is not None:
-            held.worker.close()
+    if slot := _SLOTS.pop(name, None):
+        if slot.idle is not None:
+            slot.idle.cancel()
+        if slot.worker is not None:
+            slot.worker.close()

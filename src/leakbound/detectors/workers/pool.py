@@ -1,4 +1,4 @@
-"""Several local workers, each a process that loads the detector once."""
+"""Run a detector in several local processes, each of which loads it once."""
 
 import queue
 import threading
@@ -62,7 +62,7 @@ class Pool(Workers):
 
 
 def shares(calls: Sequence[Call], workers: int) -> list[Sequence[Call]]:
-    """Calls, bundled to save messages. A call is never split, so no answer depends on this."""
+    """Bundle calls to save messages. A call is never split, so no answer depends on this."""
     texts_a_call = max((len(call.texts) for call in calls), default=1)
     size = max(1, min(_MOST_TEXTS_IN_A_SHARE // texts_a_call, len(calls) // (8 * workers)))
     return [calls[start : start + size] for start in range(0, len(calls), size)]

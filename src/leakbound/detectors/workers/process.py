@@ -1,4 +1,4 @@
-"""A detector in a process of its own, which can be stopped when it hangs and outlived if it dies.
+"""Run a detector in a subprocess, so that a hang or a crash fails only one document.
 
 This is a plain subprocess, not `multiprocessing`, which would import the user's script again
 and cannot start from a Dask worker.
@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from leakbound.core.errors import DetectorError, Fault, InputError, LeakboundError
-from leakbound.detectors.base import ending
+from leakbound.detectors.base import describe_exit
 from leakbound.detectors.workers.worker import (
     Call,
     Loaded,
@@ -63,7 +63,7 @@ class Subprocess(Worker):
 
     def close(self) -> None:
         self._closed = True
-        self._child.stop(patience=0 if self._child.busy else 2)
+        self._child.stop(grace_seconds=0 if self._child.busy else 2)
 
     def _running(self) -> "_Child":
         if self._closed:
@@ -117,7 +117,7 @@ class _Child:
     def loaded(self) -> Loaded:
         message: Loaded | None = self._receive(None)
         if message is None:
-            raise DetectorError(f"while loading, the detector {self._death()}")
+            raise DetectorError(f"while loading, the detector {self._describe_exit()}")
         return message
 
     def reply(self, call: Call) -> Reply:
@@ -126,17 +126,17 @@ class _Child:
         except queue.Empty:
             self.stop()
             return failed(call, f"gave no answer in {call.limit():g} s (--timeout allows more)")
-        return failed(call, self._death()) if message is None else message
+        return failed(call, self._describe_exit()) if message is None else message
 
-    def stop(self, patience: float = 0) -> None:
+    def stop(self, grace_seconds: float = 0) -> None:
         if self.ended:
             return
         self.ended = True
         assert self._process.stdin is not None
-        if patience:
+        if grace_seconds:
             with suppress(OSError, subprocess.TimeoutExpired):
                 self._process.stdin.close()
-                self._process.wait(patience)
+                self._process.wait(grace_seconds)
         if sys.platform != "win32":
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -151,13 +151,13 @@ class _Child:
         message = self._messages.get(timeout=seconds)
         self.busy = False
         if isinstance(message, LeakboundError):
-            self.stop(patience=1)
+            self.stop(grace_seconds=1)
             raise message
         return message
 
-    def _death(self) -> str:
-        self.stop(patience=1)
-        return ending(self._process.returncode)
+    def _describe_exit(self) -> str:
+        self.stop(grace_seconds=1)
+        return describe_exit(self._process.returncode)
 
     def _listen(self, pipe: IO[bytes]) -> None:
         try:

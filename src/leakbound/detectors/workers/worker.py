@@ -1,4 +1,4 @@
-"""One loaded detector answering calls. A failure is an answer too, and touches no other text."""
+"""Define the calls and replies of a worker, and the worker that runs in this process."""
 
 import platform
 import sys
@@ -76,7 +76,7 @@ class Workers(ABC):
 
     @abstractmethod
     def answer(self, calls: Sequence[Call]) -> Iterator[Reply]:
-        """One reply a call, in any order."""
+        """Yield one reply for each call, in any order."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -85,7 +85,7 @@ class Workers(ABC):
 class Worker(Workers):
     @abstractmethod
     def attempt(self, calls: Sequence[Call]) -> Iterator[Reply]:
-        """One reply a call, in order."""
+        """Yield one reply for each call, in order, without splitting a batch that fails."""
 
     def answer(self, calls: Sequence[Call]) -> Iterator[Reply]:
         for batched, stretch in groupby(calls, key=lambda call: len(call.texts) > 1):
@@ -157,7 +157,7 @@ def failed(call: Call, cause: str) -> Reply:
 
 
 def require_same(first: Loaded, other: Loaded) -> None:
-    """One file of predictions comes from one detector."""
+    """Stop if two workers loaded different detectors, whose answers must not share a file."""
     # A callable's state may rightly differ by process: a start time, a scratch folder.
     keys = (first.identity.keys() | other.identity.keys()) - {"state_sha256"}
     if differing := sorted(k for k in keys if first.identity.get(k) != other.identity.get(k)):

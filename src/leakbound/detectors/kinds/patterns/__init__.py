@@ -1,4 +1,4 @@
-"""The built-in detector: identifiers that have a shape or a checksum. It finds no names."""
+"""The built-in `patterns` detector, which finds identifiers by their shape or checksum."""
 
 import hashlib
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ OPTIONS = frozenset({"entities", "language"})
 
 
 def _finders(regions: tuple[str, ...]) -> list[Finder]:
-    """Surest first: text that one finder takes is hidden from those after it."""
+    """List the finders, most reliable first: text that one takes is hidden from later ones."""
     return [
         *internet.RULES,
         *numbers.RULES,

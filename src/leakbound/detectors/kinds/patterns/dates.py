@@ -1,4 +1,4 @@
-"""Calendar dates in figures, English, Spanish, German, Japanese and Chinese.
+"""Find calendar dates in figures, English, Spanish, German, Japanese and Chinese.
 
 A year, weekday or time of day alone is not reported. A time that follows a date is part of it.
 """
@@ -52,7 +52,7 @@ _HAN_DAY = (
 
 
 def _number(text: str) -> int:
-    """A month or day, in figures, as a name or in Han numerals; 0 for anything else."""
+    """Read a month or day in figures, as a name or in Han numerals; 0 for anything else."""
     if text.isdigit():
         return int(text)
     if text[0] not in _NUMERALS + "十":
@@ -77,7 +77,7 @@ def _in_either_order(match: re.Match[str]) -> int:
 
 
 def _not_a_word(match: re.Match[str]) -> int:
-    """In "these 5 may differ", nothing but a capital would make a month."""
+    """Require a capital letter, or "these 5 may differ" would hold a month."""
     return 0 if match["month"] in _ALSO_WORDS else _in_calendar(match)
 
 

@@ -1,4 +1,4 @@
-"""URLs, email addresses and IP addresses."""
+"""Find URLs, email addresses and IP addresses."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""Bank accounts, payment cards and national ids, each checked as its issuer defines."""
+"""Find bank accounts, payment cards and national ids, each checked as its issuer defines."""
 
 import re
 from collections.abc import Callable
@@ -47,7 +47,7 @@ def _is_resident_id(text: str) -> bool:
 
 
 def _leading_groups(valid: Callable[[str], bool]) -> Callable[[re.Match[str]], int]:
-    """The longest valid run of groups, since a word or an expiry date may look like one more."""
+    """Take the longest valid run of groups: a word or an expiry date may look like another."""
 
     def accept(match: re.Match[str]) -> int:
         text = match[0]

@@ -1,4 +1,4 @@
-"""Phone numbers, checked against the numbering plans in `phonenumbers`.
+"""Find phone numbers, checked against the numbering plans in `phonenumbers`.
 
 The library's own matcher reads the whole text once for each region. Here one pattern finds the
 runs of digits, and only those reach the library.
@@ -64,7 +64,7 @@ def _parsed(text: str, region: str | None) -> PhoneNumber | None:
 
 
 def _breaks(groups: list[str]) -> set[int]:
-    """Where the digits are parted, counted from the last, which no prefix can shift."""
+    """Return the separators' positions, counted from the last digit so that no prefix counts."""
     return set(accumulate(len(group) for group in reversed(groups[1:])))
 
 
@@ -97,7 +97,7 @@ class Phones:
                     yield span
 
     def _in_run(self, text: str, chunks: list[tuple[int, int]]) -> Iterator[Span]:
-        """Spaces part the groups of one number, but also one number from the next."""
+        """Spaces separate the groups of one number, but also one number from the next."""
         first = failures = 0
         while first < len(chunks) and failures < _PATIENCE:
             for last in reversed(range(first, min(first + _MOST_CHUNKS, len(chunks)))):

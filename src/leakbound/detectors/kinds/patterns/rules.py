@@ -1,4 +1,4 @@
-"""What a rule is, and the folded copy of the text that rules read.
+"""Define a pattern rule, and normalise the copy of the text that rules read.
 
 Every pattern either has a bounded length or starts only at the head of a run that it never
 backtracks into, so the time is linear on any input.
@@ -32,12 +32,12 @@ _TYPED_HYPHEN = re.compile("(?<=[0-9])[ーｰ―](?=[0-9])")
 
 
 def fold(text: str) -> str:
-    """ASCII digits, letters, spaces and hyphens, one character for one, so that offsets hold."""
+    """Map digits, letters, spaces and hyphens to ASCII, one for one, so that offsets hold."""
     return text if text.isascii() else _TYPED_HYPHEN.sub("-", text.translate(_FOLDED))
 
 
 def blank(text: str, spans: Iterable[Span]) -> str:
-    """The text with these sorted spans overwritten by a character that no rule matches."""
+    """Overwrite these sorted spans with a character that no rule matches."""
     pieces: list[str] = []
     position = 0
     for span in spans:
@@ -56,7 +56,7 @@ class Finder(Protocol):
     def label(self) -> str: ...
 
     def find(self, text: str) -> Iterator[Span]:
-        """Sorted, disjoint spans of folded text."""
+        """Yield sorted, disjoint spans of a text that `fold` has normalised."""
 
 
 def whole_if(valid: Callable[[str], object]) -> Callable[[re.Match[str]], int]:
@@ -69,7 +69,7 @@ _ALL = whole_if(bool)
 
 @dataclass(frozen=True)
 class Rule:
-    """A shape, and a check of what has it. Scores rank the evidence; they are not probabilities."""
+    """A pattern and a check of its matches. Scores rank the evidence, and are no probabilities."""
 
     label: str
     score: float
