@@ -1,4 +1,4 @@
-"""`leakbound.check`."""
+"""The function `leakbound.check`: run a release policy and give its verdict."""
 
 from typing import TYPE_CHECKING
 
@@ -7,7 +7,8 @@ from leakbound.core.files import StrPath
 from leakbound.gates import check as gate
 from leakbound.gates import evidence
 from leakbound.gates.policy import read_policy
-from leakbound.reports.files import check_files
+from leakbound.reports.files.junit import junit
+from leakbound.reports.files.markdown import markdown
 from leakbound.reports.terminal.check import check_lines
 
 if TYPE_CHECKING:
@@ -30,10 +31,10 @@ class Check(Result, evidence.Check, frozen=True):
             raise AssertionError(f"\n{self}")
 
     def to_markdown(self) -> str:
-        return check_files.markdown(self)
+        return markdown(self)
 
     def to_junit(self) -> str:
-        return check_files.junit(self).decode()
+        return junit(self).decode()
 
 
 def check(policy: StrPath, *, progress: bool = False) -> Check:

@@ -1,4 +1,4 @@
-"""`leakbound.compare`."""
+"""The function `leakbound.compare`: compare detectors on the same documents."""
 
 from typing import TYPE_CHECKING, Unpack
 
@@ -6,14 +6,12 @@ from leakbound.analysis.compare import contrasts as analysis
 from leakbound.analysis.compare.systems import System, entrants_of, systems_of, with_pairs
 from leakbound.analysis.shared.signature import scorer_for
 from leakbound.api.keywords import Keywords
+from leakbound.api.origin import Origin
 from leakbound.api.result import Result
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold
 from leakbound.inputs.options import options_of
-from leakbound.inputs.predictions import (
-    names_detector,
-    refuse_detector_options,
-)
+from leakbound.inputs.predictions import names_detector, refuse_detector_options
 from leakbound.reports.terminal.comparison import comparison_lines
 
 if TYPE_CHECKING:
@@ -44,5 +42,6 @@ def compare(
     entrants, pairs = with_pairs(entrants_of(systems, corpus, chosen), corpus, chosen)
     result = Comparison._of(analysis.compare(corpus, entrants, pairs, chosen))
     last = entrants[-1]
-    about = f"The predictions are those of {last.name}."
-    return result._showing(lambda: (scorer_for(corpus, last.predictions, chosen), about))
+    note = f"The predictions are those of {last.name}."
+    origin = Origin(lambda: scorer_for(corpus, last.predictions, chosen), chosen, note)
+    return result._with_origin(origin)

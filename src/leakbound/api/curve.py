@@ -1,4 +1,4 @@
-"""`leakbound.curve`."""
+"""The function `leakbound.curve`: follow a metric and its interval as documents are added."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from leakbound.analysis.planning import curve as analysis
 from leakbound.analysis.planning.series import checked_where, one_target, refuse_by
 from leakbound.analysis.shared.signature import scorer_for
+from leakbound.api.origin import Origin
 from leakbound.api.result import Result
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold, load_predictions
@@ -48,5 +49,5 @@ def curve(
     corpus = load_gold(gold, chosen)
     found = load_predictions(predictions, corpus, chosen)
     result = Curve._of(analysis.curve(corpus, found, chosen, name, target, cell))
-    about = "They are from the whole gold, whatever label or slice was chosen." * bool(cell)
-    return result._showing(lambda: (scorer_for(corpus, found, chosen), about))
+    note = "They are from the whole gold, whatever label or slice was chosen." if cell else ""
+    return result._with_origin(Origin(lambda: scorer_for(corpus, found, chosen), chosen, note))

@@ -1,4 +1,4 @@
-"""`leakbound.probe`."""
+"""The function `leakbound.probe`: test a detector on harmless changes to the text."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
@@ -12,7 +12,8 @@ from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold
 from leakbound.inputs.options import options_of
-from leakbound.reports.terminal import probe as report
+from leakbound.reports.files.frames import probe_frame
+from leakbound.reports.terminal.probe import probe_lines
 
 if TYPE_CHECKING:
     import polars
@@ -23,11 +24,11 @@ class Probing(Result, analysis.Probing, frozen=True):
     """As `result.probes["lower-case"].overall.difference.low` or `result.position.reach`."""
 
     def _lines(self) -> "list[Text]":
-        return report.probe_lines(self)
+        return probe_lines(self)
 
     def to_frame(self) -> "polars.DataFrame":
         """A row for each probe and label. A probe's overall row has null for the label."""
-        return report.frame(self)
+        return probe_frame(self)
 
 
 def probe(

@@ -85,7 +85,8 @@ class Report:
     def charts(self) -> "dict[str, Chart]":
         from leakbound.reports.charts.drawing import drawn
 
-        return {name: drawn(*one) for name, one in page.shapes(self._parts, self._extras).items()}
+        specs = page.chart_specs(self._parts, self._extras)
+        return {name: drawn(spec, footnotes) for name, (spec, footnotes) in specs.items()}
 
     def save_charts(self, folder: StrPath) -> list[Path]:
         files = {

@@ -1,6 +1,5 @@
 """The base class of every result: print it, convert it to JSON, save it or report it."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,47 +14,34 @@ if TYPE_CHECKING:
 
     from leakbound.api.report import Report
     from leakbound.reports.charts.chart import Chart
-    from leakbound.scoring.outcomes import Scorer
 
 
 class Result:
-    """A mixin for an analysis's struct, which itself may not import the reports that show it."""
+    """Adds printing and saving to an analysis's struct, since `analysis` may not import reports."""
 
     __slots__ = ()
     __struct_fields__: ClassVar[tuple[str, ...]]
     __struct_config__: ClassVar[msgspec.structs.StructConfig]
 
     @classmethod
-    def _of(cls, found: msgspec.Struct) -> Self:
-        return cls(**msgspec.structs.asdict(found))
+    def _of(cls, struct: msgspec.Struct) -> Self:
+        """Copy the fields of an analysis's struct into this public class."""
+        return cls(**msgspec.structs.asdict(struct))
 
     def _lines(self) -> "list[Text]":
+        """Return the lines that a terminal shows."""
         raise NotImplementedError
 
     @property
     def _origin(self) -> Origin | None:
         """The inputs of a fresh result. A loaded or copied result has none."""
-        own = getattr(self, "__dict__", {})
-        if counted := own.get("_counted"):
-            return Origin(lambda: counted.scorer, counted.options)
-        origin: Origin | None = own.get("_origin")
+        origin: Origin | None = getattr(self, "__dict__", {}).get("_origin")
         return origin
 
     def _with_origin(self, origin: Origin) -> Self:
         # It is no struct field, so it is never stored, compared or pickled. Needs `dict=True`.
         vars(self)["_origin"] = origin
         return self
-
-    def _source(self) -> Origin | None:
-        return self._origin
-
-    def _showing(self, spans: "Callable[[], tuple[Scorer, str]]") -> Self:
-        from leakbound.inputs.options import Options
-
-        class Lazy(Origin):
-            note = property(lambda _: spans()[1])
-
-        return self._with_origin(Lazy(lambda: spans()[0], Options()))
 
     def to_dict(self) -> dict[str, Any]:
         """Return what the command prints with `--json`."""

@@ -1,4 +1,4 @@
-"""`leakbound.threshold`."""
+"""The function `leakbound.threshold`: choose a score threshold by certified recall or by cost."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from leakbound.analysis.threshold import result as analysis
 from leakbound.analysis.threshold.costs import Stakes
 from leakbound.analysis.threshold.rates import Bare, rates_of, stated
 from leakbound.analysis.threshold.sweep import check_sweep, sweep
+from leakbound.api.origin import Origin
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.files import StrPath, write_atomically
@@ -22,7 +23,8 @@ from leakbound.inputs.load import load_inputs
 from leakbound.inputs.options import options_of
 from leakbound.inputs.predictions import PredictionSource
 from leakbound.labels.thresholds import thresholds_text
-from leakbound.reports.terminal.threshold import rates_lines, sweep_frame, sweep_lines
+from leakbound.reports.files.frames import sweep_frame
+from leakbound.reports.terminal.threshold import rates_lines, sweep_lines
 
 if TYPE_CHECKING:
     import polars
@@ -44,13 +46,13 @@ class Sweep(Result, analysis.Sweep, frozen=True, dict=True):
         if not self.label_thresholds:
             cause = "no thresholds were chosen, so there are none to save"
             raise InputError(Fault(cause, "Give a floor, such as --floor recall=0.9."))
-        short = [name for name, one in self.label_choices.items() if one.threshold is None]
-        about = {"floor": self.floor, "not_certified": short, "signature": self.signature}
+        uncertified = [name for name, one in self.label_choices.items() if one.threshold is None]
+        about = {"floor": self.floor, "not_certified": uncertified, "signature": self.signature}
         write_atomically(path, thresholds_text(self.label_thresholds, about).encode())
 
 
 class Rates(Result, analysis.Rates, frozen=True):
-    """What bare counts or rates come to, as `result.precision` and `result.traffic`."""
+    """The figures from counts or rates alone, as `result.precision` and `result.traffic`."""
 
     def _lines(self) -> "list[Text]":
         return rates_lines(self)
@@ -88,9 +90,9 @@ def threshold(
     counts, costs, chosen = Bare(**bare), Stakes(**stakes), options_of(options)
     if gold is None:
         given = options | {"predictions": predictions, "detector": detector, "floor": floor or None}
-        idle = {name for name, value in given.items() if value is not None}
+        unused = {name for name, value in given.items() if value is not None}
         result = Rates._of(rates_of(counts, costs, chosen.confidence))
-        _refuse(sorted(idle - {"confidence", "progress"}), "without a corpus")
+        _refuse(sorted(unused - {"confidence", "progress"}), "without a corpus")
         return result
     _refuse(list(stated(counts)), "with a corpus")
     check_sweep(chosen, floor if isinstance(floor, Mapping) else {})
@@ -98,8 +100,9 @@ def threshold(
     corpus, found = load_inputs(gold, predictions, detector, chosen)
     swept = Sweep._of(sweep(corpus, found, chosen, floors, costs))
     at = swept.curve[0].threshold if swept.threshold is None else swept.threshold
-    about = f"The predictions are those that score at least {at!r}."
-    return swept._showing(lambda: (scorer_for(corpus, found, replace(chosen, threshold=at)), about))
+    at_threshold = replace(chosen, threshold=at)
+    note = f"The predictions are those that score at least {at!r}."
+    return swept._with_origin(Origin(lambda: scorer_for(corpus, found, at_threshold), chosen, note))
 
 
 def _refuse(names: list[str], when: str) -> None:

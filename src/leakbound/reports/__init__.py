@@ -1,1 +1,1 @@
-"""Results in, text out. No arithmetic happens here."""
+"""Present results in a terminal, as HTML, as charts and as files. Nothing is counted here."""

@@ -1,1 +1,1 @@
-"""Charts, drawn offline. Import these modules late: Altair takes a moment to load."""
+"""Draw charts offline. Import `chart` and `drawing` late, since Altair is slow to load."""

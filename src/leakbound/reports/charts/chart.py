@@ -1,4 +1,4 @@
-"""An Altair chart in leakbound's theme, which shows and saves itself without a network."""
+"""Wrap an Altair chart so that it shows and saves in leakbound's theme, without a network."""
 
 import hashlib
 import re
@@ -18,7 +18,7 @@ _ID = re.compile(r'(?:(?<=<clipPath id=")|(?<=clip-path="url\(#))clip\d+')
 
 
 class Chart:
-    """Shows in a notebook as a picture; Altair's own display would fetch scripts."""
+    """A chart that a notebook shows as a picture, as Altair's own display fetches scripts."""
 
     def __init__(self, chart: "altair.TopLevelMixin") -> None:
         self._chart = chart
@@ -47,7 +47,7 @@ class Chart:
         return vl_convert.svg_to_png(self._svg, scale=_PNG_SCALE)
 
     def save(self, path: StrPath) -> None:
-        """As SVG or PNG, by the name's ending."""
+        """Save the chart as SVG or PNG, according to the file's suffix."""
         ending = Path(path).suffix.lower()
         if ending not in (".svg", ".png"):
             raise InputError(Fault("a chart is saved as .svg or .png", "Rename it.", str(path)))

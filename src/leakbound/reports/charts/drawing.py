@@ -1,4 +1,4 @@
-"""Shapes as Altair charts. Users' words go in as the text of marks, never as keys or fields."""
+"""Draw chart specs with Altair. Users' text goes into marks only, never into keys or fields."""
 
 import textwrap
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ from leakbound.reports.charts import theme
 from leakbound.reports.charts.chart import Chart
 from leakbound.reports.charts.specs import (
     STATUSES,
+    ChartSpec,
     Dots,
     Grid,
     Lines,
     Series,
-    Shape,
     Square,
     axis_over,
 )
@@ -27,22 +27,22 @@ _LONGEST_NOTE = 600
 _DASH = [5, 4]
 
 
-def drawn(shape: Shape, footnotes: Sequence[str] = ()) -> Chart:
-    """To stand alone: with its title, its caption and how it was counted."""
-    if isinstance(shape, Lines):
-        chart = _lines(shape).properties(width=480, height=280)
+def drawn(spec: ChartSpec, footnotes: Sequence[str] = ()) -> Chart:
+    """Draw a chart that stands alone, with its title, caption and footnotes."""
+    if isinstance(spec, Lines):
+        chart = _lines(spec).properties(width=480, height=280)
     else:
-        chart = _dots(shape) if isinstance(shape, Dots) else _grid(shape)
-    notes = (plain_text(note[:_LONGEST_NOTE]) for note in (shape.caption, *footnotes))
+        chart = _dots(spec) if isinstance(spec, Dots) else _grid(spec)
+    notes = (plain_text(note[:_LONGEST_NOTE]) for note in (spec.caption, *footnotes))
     lines = [line for note in notes for line in textwrap.wrap(note, 100)]
-    title = alt.Title(plain_text(shape.title[:120]), subtitle=lines)
+    title = alt.Title(plain_text(spec.title[:120]), subtitle=lines)
     return Chart(chart.properties(title=title))
 
 
-def panel(shape: Lines) -> Chart:
-    """For the page, which sets the words itself. It is still legible at a phone's width."""
+def panel(spec: Lines) -> Chart:
+    """Draw a chart without a title, for the page. It stays legible at a phone's width."""
     fitted = alt.AutoSizeParams(type="fit", contains="padding")
-    return Chart(_lines(shape).properties(width=380, height=250, autosize=fitted))
+    return Chart(_lines(spec).properties(width=380, height=250, autosize=fitted))
 
 
 def _layer(rows: list[dict[str, Any]]) -> Any:
@@ -53,21 +53,21 @@ def _literal(channel: Any, field: str) -> Any:
     return channel(field=field, type="nominal", scale=None, legend=None)
 
 
-def _dots(shape: Dots) -> Any:
-    repeated = len({row.name.text for row in shape.rows}) < len(shape.rows)
+def _dots(spec: Dots) -> Any:
+    repeated = len({row.name.text for row in spec.rows}) < len(spec.rows)
     rows = []
-    for at, (name, figure, status, (first, *_)) in enumerate(shape.rows):
+    for at, (name, figure, status, (first, *_)) in enumerate(spec.rows):
         tone = STATUSES[status][0] if status else "plain"
         words = " ".join(filter(None, [first.text, first.note and f"({first.note})", status]))
-        label = label_text(name.text) + f": {label_text(name.note)}" * (
-            repeated and bool(name.note)
-        )
+        label = label_text(name.text)
+        if repeated and name.note:
+            label += f": {label_text(name.note)}"
         rows.append(
             {"at": at, "name": label, "words": words}
             | {"value": figure.value, "low": figure.low, "high": figure.high}
             | {"colour": _COLOURS[tone], "symbol": _SYMBOLS[tone]}
         )
-    axis = shape.axis
+    axis = spec.axis
     scale = alt.Scale(domain=[axis.low, axis.high], nice=False, zero=False)
     x = alt.X(
         "value:Q",
@@ -86,8 +86,8 @@ def _dots(shape: Dots) -> Any:
             x=alt.value(_DOTS_WIDTH + 12), text="words:N"
         ),
     ]
-    if shape.line is not None:
-        line = _layer([{"value": shape.line}]).mark_rule(color=theme.INK, strokeDash=_DASH)
+    if spec.line is not None:
+        line = _layer([{"value": spec.line}]).mark_rule(color=theme.INK, strokeDash=_DASH)
         layers.append(line.encode(x="value:Q"))
     return alt.layer(*layers).properties(width=_DOTS_WIDTH, height=_ROW * max(len(rows), 1))
 
@@ -105,23 +105,23 @@ def _square(square: Square | None) -> dict[str, Any]:
     }
 
 
-def _grid(shape: Grid) -> Any:
+def _grid(spec: Grid) -> Any:
     cells = [
         {"x": x, "y": y, **_square(square)}
-        for y, (_, squares) in enumerate(shape.rows)
+        for y, (_, squares) in enumerate(spec.rows)
         for x, square in enumerate(squares)
     ]
-    names = [{"y": y, "name": label_text(name)} for y, (name, _) in enumerate(shape.rows)]
-    heads = [{"x": x, "name": label_text(head.text)} for x, head in enumerate(shape.columns)]
+    names = [{"y": y, "name": label_text(name)} for y, (name, _) in enumerate(spec.rows)]
+    heads = [{"x": x, "name": label_text(head.text)} for x, head in enumerate(spec.columns)]
     across, down = alt.X("x:O", axis=None), alt.Y("y:O", axis=None)
     base = _layer(cells).encode(x=across, y=down)
     longest = max((len(cell[key]) for cell in cells for key in ("words", "note")), default=0)
-    width, height = max(30, 6 * longest + 10), 24 if shape.dense else 36
+    width, height = max(30, 6 * longest + 10), 24 if spec.dense else 36
     return alt.layer(
         base.mark_rect(stroke=theme.GRID).encode(
             fill=_literal(alt.Fill, "colour"), fillOpacity=alt.FillOpacity("shade:Q", scale=None)
         ),
-        base.mark_text(fontSize=11, dy=0 if shape.dense else -7).encode(text="words:N"),
+        base.mark_text(fontSize=11, dy=0 if spec.dense else -7).encode(text="words:N"),
         base.mark_text(fontSize=10, dy=8).encode(text="note:N"),
         _layer(names).mark_text(align="right").encode(x=alt.value(-8), y=down, text="name:N"),
         _layer(heads)
@@ -130,16 +130,16 @@ def _grid(shape: Grid) -> Any:
     ).properties(width=width * len(heads), height=height * len(names))
 
 
-def _lines(shape: Lines) -> Any:
-    figures = [figure for series in shape.series for _, figure in series.points]
+def _lines(spec: Lines) -> Any:
+    figures = [figure for series in spec.series for _, figure in series.points]
     ends = [end for one in figures for end in (one.value, one.low, one.high)]
-    axis = shape.y_axis or axis_over([*ends, shape.target])
-    places = [x for series in shape.series for x, _ in series.points]
-    across = [0, 1] if shape.diagonal else [min(places, default=0), max(places, default=1)]
+    axis = spec.y_axis or axis_over([*ends, spec.target])
+    places = [x for series in spec.series for x, _ in series.points]
+    across = [0, 1] if spec.diagonal else [min(places, default=0), max(places, default=1)]
     x = alt.X(
         "x:Q",
         scale=alt.Scale(domain=across, nice=False, zero=False),
-        axis=alt.Axis(title=shape.x_title, tickCount=5, grid=False),
+        axis=alt.Axis(title=spec.x_title, tickCount=5, grid=False),
     )
     y = alt.Y(
         "y:Q",
@@ -148,14 +148,14 @@ def _lines(shape: Lines) -> Any:
     )
     # An empty first layer holds the axes for all the others.
     layers = [_layer([]).mark_point().encode(x=x, y=y)]
-    layers += [layer for series in shape.series for layer in _series(series, shape.steps)]
+    layers += [layer for series in spec.series for layer in _series(series, spec.steps)]
     guide = {"color": theme.INK, "strokeDash": _DASH, "strokeWidth": 1, "clip": True}
-    if shape.diagonal:
+    if spec.diagonal:
         ideal = _layer([{"x": 0, "y": 0}, {"x": 1, "y": 1}])
         layers.append(ideal.mark_line(**guide).encode(x="x:Q", y="y:Q"))
-    if shape.target is not None:
-        layers.append(_layer([{"y": shape.target}]).mark_rule(**guide).encode(y="y:Q"))
-    for at, (place, words) in enumerate(shape.marks):
+    if spec.target is not None:
+        layers.append(_layer([{"y": spec.target}]).mark_rule(**guide).encode(y="y:Q"))
+    for at, (place, words) in enumerate(spec.marks):
         mark = _layer([{"x": place, "words": words}]).encode(x="x:Q")
         align, dx = ("right", -4) if place > sum(across) / 2 else ("left", 4)
         label = mark.mark_text(align=align, dx=dx, dy=-8 - 13 * at, fontSize=11)

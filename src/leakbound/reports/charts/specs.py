@@ -1,4 +1,4 @@
-"""What a chart shows, apart from how it is drawn.
+"""Define the data of each kind of chart, apart from how it is drawn.
 
 The page sets `Dots` and `Grid` as tables, which reflow on a phone and can be searched and read
 aloud. Altair draws `Lines` for the page, and all three for files and notebooks.
@@ -33,7 +33,7 @@ class Axis(NamedTuple):
     ticks: list[float]
 
     def place(self, value: float) -> float:
-        """From 0 to 100."""
+        """Return a value's position on the axis, from 0 to 100."""
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
 
 
@@ -46,7 +46,7 @@ class Dot(NamedTuple):
 
 @dataclass(frozen=True)
 class Dots:
-    """A dot and its interval for each row, against a line."""
+    """A dot plot: each row has a value and its interval, beside an optional reference line."""
 
     name: str  # of its file
     title: str
@@ -99,11 +99,11 @@ class Lines:
     diagonal: bool = False
 
 
-Shape: TypeAlias = Dots | Grid | Lines
+ChartSpec: TypeAlias = Dots | Grid | Lines
 
 
 def axis_over(values: Iterable[float | None]) -> Axis:
-    """Round ends that hold every value, at most about five steps apart."""
+    """Return an axis with round ends that covers every value in about five steps or fewer."""
     seen = [value for value in values if value is not None and math.isfinite(value)]
     low, high = min(seen, default=0), max(seen, default=1)
     if high - low < 1e-9 * max(1, abs(high)):

@@ -1,4 +1,4 @@
-"""One look for every chart. The page's style sheet swaps these very colours in dark mode."""
+"""Set the colours and fonts of charts. Dark mode in the page's CSS swaps these exact colours."""
 
 from typing import Any
 
@@ -42,11 +42,11 @@ CONFIG: dict[str, Any] = {
 
 
 def plain_text(words: str) -> str:
-    """Without the characters that SVG cannot hold."""
+    """Replace the characters that SVG cannot hold."""
     return printable(words).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
 def label_text(name: str) -> str:
-    """A user's word as a chart shows it."""
+    """Prepare a user's label for display in a chart."""
     text = plain_text(name[: _LONGEST_LABEL + 1])
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"

@@ -1,6 +1,6 @@
-"""Writing figures so that rounding never flatters."""
+"""Format figures and intervals, so that rounding never makes a result look better."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.metrics import METRIC_TABLE
@@ -13,7 +13,7 @@ def places_for(metric: str) -> int:
 
 
 def share(value: float | None, places: int = 3) -> str:
-    """Only a perfect figure reads 1.000, and only none at all reads 0.000."""
+    """Format a proportion. Only exactly 1 reads 1.000, and only exactly 0 reads 0.000."""
     if value is None:
         return NOT_MEASURED
     rounded, step = _round(value, places, ROUND_HALF_EVEN), Decimal(1).scaleb(-places)
@@ -23,7 +23,7 @@ def share(value: float | None, places: int = 3) -> str:
 
 
 def interval(low: float | None, high: float | None, places: int = 3) -> str:
-    """Rounded outwards."""
+    """Format an interval with its ends rounded outwards."""
     if low is None or high is None:
         return ""
     return f"{_round(low, places, ROUND_FLOOR):f}-{_round(high, places, ROUND_CEILING):f}"
@@ -38,7 +38,7 @@ def signed(value: float | None, places: int = 3) -> str:
 
 
 def signed_interval(difference: Estimate, places: int = 3) -> str:
-    """Rounded outwards."""
+    """Format an interval with its ends rounded outwards."""
     if difference.low is None or difference.high is None:
         return ""
     low, high = (
@@ -59,6 +59,24 @@ def percent_range(low: float, high: float) -> str:
 
 def level(confidence: float) -> str:
     return f"{round(100 * confidence, 8):.10g}%"
+
+
+def score(threshold: float, digits: int = 17) -> str:
+    """Format a threshold, rounding down: a higher one would drop predictions that this keeps."""
+    rounded = Context(digits, ROUND_FLOOR).create_decimal(repr(threshold))
+    return repr(float(rounded)).removesuffix(".0")
+
+
+def amount(value: float | None) -> str:
+    if value is None:
+        return NOT_MEASURED
+    if value >= 100 or value == round(value):
+        return f"{value:,.0f}"
+    return f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}"
+
+
+def amount_range(figure: Estimate) -> str:
+    return "" if figure.low is None else f"{amount(figure.low)} to {amount(figure.high)}"
 
 
 def _round(value: float, places: int, how: str) -> Decimal:

@@ -1,7 +1,9 @@
-"""What a result means, in plain words, for every kind of report."""
+"""Word what several kinds of result share: leaks, targets, warnings and interval notes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
+from leakbound.analysis.judging import MODEL_JUDGED
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.signature import Settings
 from leakbound.analysis.shared.slicing import Where
@@ -10,6 +12,7 @@ from leakbound.core.metrics import METRIC_TABLE
 from leakbound.core.wording import counted
 from leakbound.reports.content.numbers import level, percent, percent_range
 
+SYNTHETIC = "Synthetic gold: diagnostic, not a rate for real documents."
 _ASSUMPTIONS = {
     "guarded": "guarded, over {units}",
     "wilson": "Wilson, assuming that spans fail independently, which overclaims",
@@ -19,7 +22,7 @@ _ASSUMPTIONS = {
 
 
 def describe_metric(name: str) -> str:
-    """Say what its hits are. A file from a later release may hold a metric unknown to this one."""
+    """Say what a metric counts. A file from a later release may hold an unknown metric."""
     return METRIC_TABLE[name].description if name in METRIC_TABLE else ""
 
 
@@ -28,7 +31,7 @@ def leaks(row: Metrics) -> int:
 
 
 def what_leaks(overall: Metrics) -> list[str]:
-    """One sentence on spans and one on documents."""
+    """Say how much leaks, in one sentence on spans and one on documents."""
     spans, documents = overall.masked_recall, overall.document_recall
     if spans.value is None or spans.low is None or spans.high is None:
         return ["The gold has no spans, so leaks cannot be measured."]
@@ -47,7 +50,7 @@ def what_leaks(overall: Metrics) -> list[str]:
 
 
 def worst_first(labels: Mapping[str, Metrics]) -> list[str]:
-    """The gold labels, by the share that leaks, then by recall."""
+    """Sort the gold labels by the share that leaks, then by recall."""
     found = [name for name, row in labels.items() if row.recall.total]
 
     def rank(name: str) -> tuple[float, float, int, str]:
@@ -57,26 +60,51 @@ def worst_first(labels: Mapping[str, Metrics]) -> list[str]:
     return sorted(found, key=rank)
 
 
+def warnings(settings: Settings, synthetic: bool) -> list[str]:
+    """Return what a reader must know before trusting the figures."""
+    said = [SYNTHETIC] if synthetic else []
+    if settings.match == MODEL_JUDGED:
+        said.append("Model-judged: a language model decided the inexact matches.")
+    if "weight" in settings.options:
+        said.append("Weighted: shares are for the population, counts as sampled.")
+    return said
+
+
+def renamed_labels(mapping: Mapping[str, list[str]]) -> list[tuple[str, list[str]]]:
+    """Pair each label that others were read as with those other labels."""
+    sources = defaultdict(list)
+    for predicted, targets in mapping.items():
+        if targets and targets != [predicted]:
+            sources[" | ".join(targets)].append(predicted)
+    return sorted(sources.items())
+
+
+def sample_size(settings: Settings) -> str:
+    """Count the independent units, as in `200 documents` or `12 patient clusters`."""
+    unit = f"{settings.cluster} cluster" if settings.cluster else "document"
+    return counted(settings.units, unit)
+
+
 def interval_note(settings: Settings) -> str:
-    units = counted(
-        settings.units, f"{settings.cluster} cluster" if settings.cluster else "document"
-    )
+    """Say how the intervals were computed, and when they hold."""
+    method = _ASSUMPTIONS[settings.interval].format(units=sample_size(settings))
     return (
-        f"{level(settings.confidence)} intervals: "
-        f"{_ASSUMPTIONS[settings.interval].format(units=units)}. They hold for more documents "
+        f"{level(settings.confidence)} intervals: {method}. They hold for more documents "
         "from this source, not for another domain or a much larger kind of document, and not if "
         "you tuned on these or added documents until a target passed."
     )
 
 
+def inequality(at_least: float | None, at_most: float | None) -> str:
+    return f">= {at_least:g}" if at_least is not None else f"<= {at_most:g}"
+
+
 def target_name(target: Target) -> str:
-    if target.at_least is not None:
-        return f"{target.metric} >= {target.at_least:g}"
-    return f"{target.metric} <= {target.at_most:g}"
+    return f"{target.metric} {inequality(target.at_least, target.at_most)}"
 
 
 def still_needed(figure: Estimate, needed: int | None, documents: int) -> str:
-    """Why a verdict is insufficient, and what would settle it."""
+    """Say why a verdict is insufficient, and what would settle it."""
     if figure.value is None:
         return "not measured"
     if needed is None:
@@ -88,3 +116,7 @@ def still_needed(figure: Estimate, needed: int | None, documents: int) -> str:
 
 def slice_name(where: Where) -> str:
     return ", ".join("(none)" if value is None else value for value in where.values())
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,4 +1,4 @@
-"""Errors as rows, for other programs: JSON Lines, CSV or a data frame."""
+"""Write a list of errors as JSON Lines, CSV or a data frame."""
 
 import csv
 import io
@@ -14,12 +14,12 @@ from leakbound.core.spreadsheets import as_text_cell
 if TYPE_CHECKING:
     import polars
 
-_QUOTING = ("text", "context")
+_TEXT_FIELDS = ("text", "context")
 _NUMBERS = ("start", "end", "other_start", "other_end", "masked_elsewhere")
 
 
 def columns(with_text: bool) -> list[str]:
-    return [name for name in Mistake.__struct_fields__ if with_text or name not in _QUOTING]
+    return [name for name in Mistake.__struct_fields__ if with_text or name not in _TEXT_FIELDS]
 
 
 def json_lines(mistakes: Iterable[Mistake]) -> Iterator[bytes]:

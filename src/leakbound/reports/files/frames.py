@@ -1,20 +1,27 @@
-"""An evaluation as one row a figure, for data frames and experiment trackers."""
+"""Flatten results into data frames, and into dicts for experiment trackers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from leakbound.analysis.evaluate import Evaluation, Slice
-from leakbound.analysis.shared.figures import Metrics
+from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.slicing import Where
 
 if TYPE_CHECKING:
     import polars
 
+    from leakbound.analysis.probe.findings import Probing
+    from leakbound.analysis.threshold.result import Sweep
+
+_FIGURE = ("value", "low", "high", "hits", "total")
+_TEXT_COLUMNS = ("by", "slice", "probe", "label", "metric")
+_COUNT_COLUMNS = ("hits", "total", "gained", "lost")  # all other columns are floats
+
 
 def flat_dict(result: Evaluation) -> dict[str, float]:
-    """Trackers take numbers only, so what was not measured is left out."""
+    """Return every figure under a flat key. Trackers take only numbers, so None is left out."""
     flat: dict[str, float] = {"documents": result.documents}
     for where, label, row in [*_rows(result), ({}, None, result.macro)]:
         path = ["macro"] if row is result.macro else []
@@ -29,11 +36,6 @@ def flat_dict(result: Evaluation) -> dict[str, float]:
 
 
 def frame(result: Evaluation) -> "polars.DataFrame":
-    import polars
-
-    schema: dict[str, Any] = dict.fromkeys(("by", "slice", "label", "metric"), polars.String)
-    schema |= dict.fromkeys(("value", "low", "high"), polars.Float64)
-    schema |= dict.fromkeys(("hits", "total"), polars.Int64)
     rows = [
         (
             ",".join(where) or None,
@@ -45,6 +47,40 @@ def frame(result: Evaluation) -> "polars.DataFrame":
         for where, label, row in _rows(result)
         for metric, figure in row.items()
     ]
+    return _data_frame(rows, ("by", "slice", "label", "metric", *_FIGURE))
+
+
+def sweep_frame(result: "Sweep") -> "polars.DataFrame":
+    rows = [
+        (label, point.threshold, metric, *msgspec.structs.astuple(figure)[:5])
+        for label, points in [(None, result.curve), *result.labels.items()]
+        for point in points
+        for metric, figure in msgspec.structs.asdict(point).items()
+        if isinstance(figure, Estimate)
+    ]
+    return _data_frame(rows, ("label", "threshold", "metric", *_FIGURE))
+
+
+def probe_frame(result: "Probing") -> "polars.DataFrame":
+    rows = [
+        (
+            *(name, label, one.before.value, one.after.value),
+            *(one.difference.value, one.difference.low, one.difference.high),
+            *(one.gained, one.lost, one.before.total),
+        )
+        for name, finding in result.probes.items()
+        for label, one in [(None, finding.overall), *finding.labels.items()]
+    ]
+    change = ("before", "after", "difference", "low", "high", "gained", "lost", "total")
+    return _data_frame(rows, ("probe", "label", *change))
+
+
+def _data_frame(rows: Sequence[Sequence[object]], columns: Sequence[str]) -> "polars.DataFrame":
+    import polars
+
+    types: dict[str, Any] = dict.fromkeys(_TEXT_COLUMNS, polars.String)
+    types |= dict.fromkeys(_COUNT_COLUMNS, polars.Int64)
+    schema = {name: types.get(name, polars.Float64) for name in columns}
     return polars.DataFrame(rows, schema=schema, orient="row")
 
 

@@ -1,1 +1,1 @@
-"""The report: one page that needs nothing else."""
+"""Render results as one self-contained HTML page."""

@@ -1,4 +1,4 @@
-"""On which documents a result rests, how it was counted, and what exactly was measured."""
+"""Describe a result's documents, counting rules and input hashes for the page."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,6 @@ from leakbound.core.wording import counted, listing
 from leakbound.reports.content import sentences
 from leakbound.reports.html.blocks import MOST_ROWS
 
-SYNTHETIC = "Synthetic gold: diagnostic, not a rate for real documents."
 _MATCHES = {
     "overlap": "shares at least one character with it",
     "exact": "has exactly its offsets",
@@ -35,18 +34,21 @@ class HasSettings(Protocol):
     def notices(self) -> list[str]: ...
 
 
-def common(result: HasSettings, holding: str = "") -> dict[str, Any]:
-    """The fields of a `Part` that every scored result fills alike."""
+def common(result: HasSettings, span_counts: str = "") -> dict[str, Any]:
+    """Return the fields of a `Part` that every scored result fills in the same way."""
     kind = "synthetic document" if result.synthetic else "labelled document"
-    basis = [("Documents", f"{counted(result.documents, kind)}{holding}.")]
+    basis = [("Documents", f"{counted(result.documents, kind)}{span_counts}.")]
     if name := detector_name(result.inputs.get("predictions")):
         basis.append(("Detector", name))
     basis += [
         ("Counting", counting(result.settings)),
         ("Certainty", sentences.interval_note(result.settings)),
     ]
+    warnings = sentences.warnings(result.settings, result.synthetic)
+    if (method := result.settings.interval) != "guarded":
+        warnings.append(f"The intervals are {method}, not guarded, and may overclaim.")
     return {
-        "warnings": _warnings(result),
+        "warnings": warnings,
         "basis": basis,
         "notices": notices_of(result.notices),
         "identity": identity(result.signature, result.inputs),
@@ -55,17 +57,17 @@ def common(result: HasSettings, holding: str = "") -> dict[str, Any]:
 
 
 def notices_of(notices: list[str]) -> list[str]:
-    """Without the one that is a warning at the top."""
+    """Leave out the notice on synthetic gold, which the page shows as a warning instead."""
     return [one for one in notices if not one.startswith("The gold is synthetic")][:MOST_ROWS]
 
 
 def gold_hash(inputs: Mapping[str, Any]) -> str | None:
-    found = _inside(inputs, "gold", "sha256")
+    found = _nested_value(inputs, "gold", "sha256")
     return None if found is None else str(found)
 
 
 def detector_name(provenance: object) -> str | None:
-    found = _inside(provenance, "identity", "detector")
+    found = _nested_value(provenance, "identity", "detector")
     return None if found is None else str(found)
 
 
@@ -92,7 +94,7 @@ def identity(signature: str, inputs: Mapping[str, Any]) -> list[tuple[str, str]]
 
 
 def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """A row for each value in nested mappings, under the keys that lead to it."""
+    """Yield a row for each value in nested mappings, named by the keys that lead to it."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
             word = "" if key == "identity" else _NAMES.get(key, str(key).replace("_", " "))
@@ -105,22 +107,7 @@ def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _inside(value: object, *keys: str) -> object:
+def _nested_value(value: object, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, Mapping) else None
     return value
-
-
-def _warnings(result: HasSettings) -> list[str]:
-    settings = result.settings
-    warnings = {
-        SYNTHETIC: result.synthetic,
-        "Model-judged: a language model decided the inexact matches.": (
-            settings.match == MODEL_JUDGED
-        ),
-        "Weighted: shares are for the population, counts as sampled.": "weight" in settings.options,
-        f"The intervals are {settings.interval}, not guarded, and may overclaim.": (
-            settings.interval != "guarded"
-        ),
-    }
-    return [words for words, applies in warnings.items() if applies]

@@ -1,4 +1,4 @@
-"""What a page is made of. Each kind of result gives one `Part`; the template does the rest."""
+"""Define the tables, tiles and sections from which each result builds its `Part` of a page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from leakbound.analysis.planning.curve import Curve
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.targets import Target
 from leakbound.core.wording import counted
-from leakbound.reports.charts.specs import Cell, Dots, Grid, Lines, Shape
+from leakbound.reports.charts.specs import Cell, ChartSpec, Dots, Grid, Lines
 from leakbound.reports.content.numbers import interval, places_for, share, signed, signed_interval
 
 # Sections of all results are set in this order.
@@ -32,12 +32,12 @@ _Row = TypeVar("_Row")
 @dataclass(frozen=True)
 class Words:
     text: str
-    style: str = ""  # note, heading, or summary: left out if the page opens with the same
+    style: str = ""  # note, heading, or summary (left out if it repeats the page's headline)
 
 
 @dataclass(frozen=True)
 class Screen:
-    """Lines as a terminal shows them."""
+    """A block of preformatted terminal text."""
 
     text: str
 
@@ -53,14 +53,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Panels:
-    """Side by side, where there is room."""
+    """Blocks that are set side by side, where there is room."""
 
     blocks: Sequence[Lines | Table]
 
 
 @dataclass(frozen=True)
 class Folded:
-    """Closed on a screen, open on paper."""
+    """Blocks that are collapsed on a screen, and expanded in print."""
 
     title: str
     blocks: "Sequence[Block]"
@@ -78,7 +78,7 @@ class Section(NamedTuple):
 class Tile(NamedTuple):
     name: str
     value: str
-    reach: str
+    bounds: str
     note: str
 
 
@@ -100,16 +100,16 @@ class Part:
     gold: str | None = None  # its hash
 
 
-def shapes_in(blocks: Sequence[Block | Lines]) -> Iterator[Shape]:
+def charts_in(blocks: Sequence[Block | Lines]) -> Iterator[ChartSpec]:
     for block in blocks:
         if isinstance(block, Panels | Folded):
-            yield from shapes_in(block.blocks)
+            yield from charts_in(block.blocks)
         elif isinstance(block, Dots | Grid | Lines):
             yield block
 
 
 def first_of(rows: Sequence[_Row], noun: str, most: int = MOST_ROWS) -> tuple[Sequence[_Row], str]:
-    """The rows that a page has room for, and a sentence on the rest."""
+    """Return the rows that a page has room for, and a sentence that counts the rest."""
     if len(rows) <= most:
         return rows, ""
     return rows[:most], f" {counted(len(rows) - most, f'more {noun}')} in the JSON result."
@@ -129,8 +129,8 @@ def difference_cell(difference: Estimate) -> Cell:
 
 
 def in_words(figure: Estimate, metric: str = "") -> str:
-    value, reach, _ = figure_cell(figure, metric)
-    return f"{value} ({reach})" if reach else value
+    value, bounds, _ = figure_cell(figure, metric)
+    return f"{value} ({bounds})" if bounds else value
 
 
 def counts_cell(figure: Estimate) -> Cell:

@@ -1,4 +1,4 @@
-"""A check on the page: the verdict, the claims, the matrix and each rule."""
+"""Build a check's part of the page: the verdict, the claims, the matrix and each rule."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,9 @@ from leakbound.core.wording import counted, listing
 from leakbound.gates import evidence
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.reports.charts.specs import STATUSES, Cell, Dot, Dots, Grid, Square
-from leakbound.reports.content import check_sentences as words
+from leakbound.reports.content import check as words
 from leakbound.reports.content.numbers import level, share
+from leakbound.reports.content.sentences import SYNTHETIC
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     MOST_ROWS,
@@ -26,7 +27,6 @@ from leakbound.reports.html.blocks import (
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES
 from leakbound.reports.html.matrices import MOST_LABELS, in_columns
-from leakbound.reports.terminal.check import matrix_grid, signature_lines
 
 _MOST_RULES, _MOST_CELLS, _MOST_CLAIMS = 30, 40, 5
 _UNMEASURED = Estimate(None, None, None)
@@ -38,7 +38,7 @@ def check_part(result: Check) -> Part:
         [
             Cell(rule.name),
             verdict_cell(rule.verdict),
-            Cell(words.requirement(rule.requirement), _tally(rule)),
+            Cell(words.requirement(rule.requirement), words.cells_passed(rule)),
         ]
         for rule in result.rules[:MOST_ROWS]
     ]
@@ -51,7 +51,7 @@ def check_part(result: Check) -> Part:
     ]
     if max(len(may), len(may_not)) > _MOST_CLAIMS:
         sections.append(Section("metrics", "Every claim", list(_claims(may, may_not))))
-    identity = [("signature", line) for line in reversed(signature_lines(result))]
+    identity = [("signature", line) for line in reversed(words.signature_lines(result))]
     identity += basis.flattened(result.inputs)
     for suite in result.suites:
         own = basis.flattened({**suite.inputs, "threshold": suite.threshold})
@@ -61,7 +61,7 @@ def check_part(result: Check) -> Part:
         title="Release check",
         verdict=result.verdict,
         headline=words.headline(result),
-        warnings=[f"{listing(synthetic)}: {basis.SYNTHETIC}"] * bool(synthetic),
+        warnings=[f"{listing(synthetic)}: {SYNTHETIC}"] if synthetic else [],
         may_claim=_first(may),
         may_not_claim=_first(may_not),
         basis=_basis(result),
@@ -84,10 +84,10 @@ def _claims(may: list[str], may_not: list[str]) -> Iterator[Table]:
 
 
 def _basis(result: Check) -> list[tuple[str, str]]:
-    sizes = (
-        f"{suite.name}: {counted(suite.documents, 'synthetic ' * suite.synthetic + 'document')}"
-        for suite in result.suites
-    )
+    sizes = []
+    for suite in result.suites:
+        noun = "synthetic document" if suite.synthetic else "document"
+        sizes.append(f"{suite.name}: {counted(suite.documents, noun)}")
     levels = " or ".join(dict.fromkeys(level(suite.confidence) for suite in result.suites))
     return [
         ("Documents", f"{'; '.join(sizes)}."),
@@ -98,11 +98,6 @@ def _basis(result: Check) -> list[tuple[str, str]]:
             "measured never passes. The signatures at the foot give each suite's way of matching.",
         ),
     ]
-
-
-def _tally(rule: RuleOutcome) -> str:
-    passed = sum(cell.verdict == "pass" for cell in rule.cells)
-    return f"{passed:,} of {len(rule.cells):,} cells pass" if len(rule.cells) > 1 else ""
 
 
 def _rule(number: int, rule: RuleOutcome) -> Dots:
@@ -127,12 +122,12 @@ def _rule(number: int, rule: RuleOutcome) -> Dots:
     shown, rest = first_of(words.worst_cells(rule.cells), "cell", _MOST_CELLS)
     columns = ["change", "old → new"] if asks.kind == "max_drop" else [asks.metric, "counts"]
     header, rows = ["where", *columns, "verdict"], [dot(cell) for cell in shown]
-    caption = "The dashed line is the limit." * (line is not None) + rest
+    caption = rest if line is None else f"The dashed line is the limit.{rest}"
     return Dots(f"rule-{number}", words.rule_title(rule), header, rows, line, caption)
 
 
 def _matrix(result: Check) -> Iterator[Grid]:
-    domains, rows = matrix_grid(result)
+    domains, rows = words.matrix_grid(result)
     shown, more = first_of(domains, "domain", MOST_MATRIX_COLUMNS)
     labels, more_labels = first_of(list(rows), "label", MOST_LABELS)
     decides = (
@@ -158,8 +153,10 @@ def _square(claim: Claim | None) -> Square | None:
     note = counted(claim.spans, "span") if claim.spans else "not measured"
     if not claim.grounds and not claim.claimed:
         return Square(Cell("no floor", note))
-    by_point = any(cell.judge == "point" for cell in claim.grounds)
-    note += ", claimed" * claim.claimed + ", point estimate only" * by_point
+    if claim.claimed:
+        note += ", claimed"
+    if words.is_judged_by_point(claim):
+        note += ", point estimate only"
     cell = Cell("", note, claim.verdict)
     return Square(cell, 0.3 if claim.spans else 0, STATUSES[claim.verdict][0])
 

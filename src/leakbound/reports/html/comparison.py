@@ -1,12 +1,11 @@
-"""A comparison on the page: regressions first, then each pair's differences."""
+"""Build a comparison's part of the page: regressions first, then each pair's differences."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast
 from leakbound.core.wording import counted
 from leakbound.reports.charts.specs import Cell, Dot, Dots
-from leakbound.reports.content import sentences
+from leakbound.reports.content import comparison as words
 from leakbound.reports.content.numbers import NOT_MEASURED, percent, share
 from leakbound.reports.content.sentences import describe_metric
 from leakbound.reports.html import basis
@@ -23,41 +22,35 @@ from leakbound.reports.html.blocks import (
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES, mapping_rows
 
-_ORDER = ("worse", "better", "not distinguishable")
 _MOST_PAIRS, _MOST_ROWS, _MOST_CLAIMS = 12, 60, 6
-_COSTS = {
-    "median ms": ("latency_median_ms", 1),
-    "p95 ms": ("latency_p95_ms", 1),
-    "size MB": ("model_bytes", 1e6),
-}
 _KEY = (
     "A dot is the candidate less the baseline, and its bar the interval. A row is better or "
     "worse only after Holm's correction across all rows."
 )
-_Named = tuple[Cell, Change]
+_Row = tuple[Cell, Change]
 
 
 def comparison_part(result: Comparison) -> Part:
-    ranked = sorted(result.contrasts, key=lambda one: -_found(one)["worse"])
+    ranked = sorted(result.contrasts, key=lambda one: -words.verdict_counts(one)["worse"])
     pairs, rest = first_of(ranked, "pair", _MOST_PAIRS)
-    headline, *others = map(_headline, pairs)
+    headline, *others = map(words.headline, pairs)
     fields = basis.common(result)
     for run in result.runs:
         own = [*basis.flattened(run.inputs), *mapping_rows(run.mapping)]
         fields["identity"] += [(f"{run.name}: {name}", value) for name, value in own[:40]]
     single = result.contrasts[0] if len(result.contrasts) == 1 else None
     sections = [Section("differences", "Side by side", list(_systems(result)))]
-    sections += [
-        Section("differences", _pair(one) if not single else "Paired differences", _plots(one))
-        for one in pairs
-    ]
-    found = _found(pairs[0])
+    for one in pairs:
+        title = "Paired differences" if single else words.pair_name(one)
+        sections.append(Section("differences", title, _plots(one)))
+    counts = words.verdict_counts(pairs[0])
     # Among several pairs, only a regression speaks for them all.
-    verdict = next((name for name in (_ORDER if single else _ORDER[:1]) if found[name]), None)
+    verdicts = words.VERDICT_ORDER if single else ("worse",)
+    verdict = next((name for name in verdicts if counts[name]), None)
     return Part(
         title="Comparison",
         verdict=verdict,
-        target=f"in {counted(found[verdict], 'row')}" if verdict else "",
+        target=f"in {counted(counts[verdict], 'row')}" if verdict else "",
         headline=headline,
         sentences=[*others, f"A row is one metric: overall, or for a label or slice.{rest}"],
         tiles=[_tile(name, single.overall[name]) for name in PLAIN_NAMES] if single else [],
@@ -73,23 +66,6 @@ def comparison_part(result: Comparison) -> Part:
     )
 
 
-def _found(contrast: Contrast) -> Counter[str]:
-    changes = (change for *_, change in contrast.changes())
-    return Counter(one.verdict for one in changes if one.difference.value is not None)
-
-
-def _pair(contrast: Contrast) -> str:
-    return f"{contrast.candidate} against {contrast.baseline}"
-
-
-def _headline(contrast: Contrast) -> str:
-    found = _found(contrast)
-    return (
-        f"{_pair(contrast)}: {counted(found['worse'], 'row')} worse, {found['better']:,} better, "
-        f"{found['not distinguishable']:,} not distinguishable."
-    )
-
-
 def _tile(metric: str, change: Change) -> Tile:
     old, new = (
         NOT_MEASURED if side.value is None else percent(side.value)
@@ -99,7 +75,7 @@ def _tile(metric: str, change: Change) -> Tile:
 
 
 def _claims(contrast: Contrast) -> Iterator[str]:
-    for verdict in _ORDER[:2]:
+    for verdict in ("worse", "better"):
         metrics = [name for name, one in contrast.overall.items() if one.verdict == verdict]
         if metrics:
             yield (
@@ -112,29 +88,21 @@ def _claims(contrast: Contrast) -> Iterator[str]:
 
 
 def _plots(contrast: Contrast) -> list[Block]:
-    def rank(row: _Named) -> tuple[int, float]:
-        return _ORDER.index(row[1].verdict), row[1].difference.value or 0
+    def rank(row: _Row) -> tuple[int, float]:
+        return words.VERDICT_ORDER.index(row[1].verdict), row[1].difference.value or 0
 
-    worse, recall = [], []
-    for where, metric, change in contrast.changes():
-        name = sentences.slice_name(where)
-        if change.verdict == "worse":
-            worse.append((Cell(name or "overall", metric), change))
-        if metric == "recall" and where and change.difference.value is not None:
-            recall.append((Cell(name), change))
-    worse.sort(key=lambda row: (row[0].note != "recall", -abs(row[1].difference.value or 0)))
+    worse = [(Cell(name, metric), change) for name, metric, change in words.regressions(contrast)]
+    recall = sorted(((Cell(name), one) for name, one in words.recall_rows(contrast)), key=rank)
     overall = [(Cell(name, describe_metric(name)), one) for name, one in contrast.overall.items()]
     plots = [
         _dots("regressions", "Regressions: recall first, then the largest", worse, contrast),
         _dots("differences", "Overall", overall, contrast),
-        _dots(
-            "differences-recall", "Recall by label and slice", sorted(recall, key=rank), contrast
-        ),
+        _dots("differences-recall", "Recall by label and slice", recall, contrast),
     ]
     return [plot for plot in plots if plot.rows]
 
 
-def _dots(name: str, title: str, rows: Sequence[_Named], contrast: Contrast) -> Dots:
+def _dots(name: str, title: str, rows: Sequence[_Row], contrast: Contrast) -> Dots:
     def dot(row: Cell, change: Change) -> Dot:
         verdict = None if change.difference.value is None else change.verdict
         moved = "" if change.gained is None else f"{change.gained:,} gained, {change.lost:,} lost"
@@ -147,7 +115,7 @@ def _dots(name: str, title: str, rows: Sequence[_Named], contrast: Contrast) -> 
 
     shown, rest = first_of(rows, "row", _MOST_ROWS)
     header = ["", "difference", "old → new", "finding"]
-    caption = f"{_pair(contrast)}. {_KEY}{rest}"
+    caption = f"{words.pair_name(contrast)}. {_KEY}{rest}"
     return Dots(name, title, header, [dot(*row) for row in shown], 0, caption)
 
 
@@ -165,16 +133,10 @@ def _systems(result: Comparison) -> Iterator[Table]:
     costs = [
         [
             Cell(run.name, "timed in turns" if cost.get("interleaved") else "timed alone"),
-            *(_amount(cost.get(key), scale) for key, scale in _COSTS.values()),
+            *map(Cell, words.cost_cells(cost)),
         ]
         for run in result.runs
         if isinstance(cost := run.inputs.get("cost"), dict)
     ]
     if costs:
-        yield Table("Cost of running", ["detector", *_COSTS], costs)
-
-
-def _amount(value: object, scale: float) -> Cell:
-    if not isinstance(value, int | float):
-        return Cell(NOT_MEASURED)
-    return Cell(f"{value / scale:,.{2 if value / scale < 10 else 0}f}")
+        yield Table("Cost of running", ["detector", *words.COST_COLUMNS], costs)

@@ -1,12 +1,13 @@
-"""A curve on the page: how the figure settled as documents were added."""
+"""Build a curve's part of the page: how a metric settled as documents were added."""
 
 from leakbound.analysis.planning.curve import Curve
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.reports.charts.specs import Cell, Lines, Series, axis_over
+from leakbound.reports.content.curve import curve_note, curve_sentences, nearest_point, subject
 from leakbound.reports.content.numbers import interval, level, places_for, share
+from leakbound.reports.content.sentences import inequality
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import Block, Panels, Part, Section, Table, Words, limit_of
-from leakbound.reports.terminal.curve import curve_note, curve_sentences, limit, subject
 
 _ROWS = 6
 
@@ -14,7 +15,7 @@ _ROWS = 6
 def curve_part(result: Curve) -> Part:
     headline, *rest = curve_sentences(result)
     name = subject(result.metric, result.where)
-    goal = f"{name} {limit(result.at_least, result.at_most)}" if result.verdict else ""
+    goal = f"{name} {inequality(result.at_least, result.at_most)}" if result.verdict else ""
     blocks: list[Block] = [
         Words(" ".join([headline, *rest]), "summary"),
         Panels([_chart(result), _table(result)]),
@@ -49,7 +50,7 @@ def _chart(result: Curve) -> Lines:
         "documents",
         [Series(fixed), Series(anytime, "bounds")],
         f"The band is the {level(result.settings.confidence)} interval, and the dotted lines are "
-        f"the anytime interval.{' The dashed line is the target.' * (target is not None)}",
+        f"the anytime interval.{'' if target is None else ' The dashed line is the target.'}",
         target=target,
         marks=[(at, name) for name, at in marks.items() if at is not None],
         y_axis=axis_over([target, *(end for one in later for end in (one.low, one.high))]),
@@ -59,7 +60,7 @@ def _chart(result: Curve) -> Lines:
 def _table(result: Curve) -> Table:
     places = places_for(result.metric)
     sizes = (result.documents * step / _ROWS for step in range(1, _ROWS + 1))
-    points = (min(result.points, key=lambda one: abs(one.documents - size)) for size in sizes)
+    points = (nearest_point(result, size) for size in sizes)
     rows = [
         [
             Cell(f"{point.documents:,}"),

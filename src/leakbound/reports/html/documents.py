@@ -1,4 +1,4 @@
-"""The view of documents that `--show-text` adds: each text cut wherever a span starts or ends."""
+"""Cut documents into highlighted pieces at span boundaries, for `--show-text`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from leakbound.analysis.errors.marked import Mark, Marked
+from leakbound.reports.content.sentences import spaced
 
 _KANA, _HAN = regex.compile(r"[\p{Hiragana}\p{Katakana}]"), regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
@@ -19,7 +20,7 @@ class Piece(NamedTuple):
     tip: str = ""
 
 
-class Shown(NamedTuple):
+class Article(NamedTuple):
     document: Marked
     language: str
     pieces: list[Piece]
@@ -38,9 +39,9 @@ def language_of(text: str) -> str:
     return next((language for script, language in scripts if script.search(text)), "")
 
 
-def shown(document: Marked) -> Shown:
+def article_of(document: Marked) -> Article:
     facets = sorted(facets_of(document))
-    return Shown(document, language_of(document.text), list(_pieces(document)), facets)
+    return Article(document, language_of(document.text), list(_pieces(document)), facets)
 
 
 def facets_of(document: Marked) -> set[tuple[str, str]]:
@@ -52,7 +53,7 @@ def _label(mark: Mark) -> str:
 
 
 def _kind(mark: Mark) -> str:
-    return (mark.kind or "").replace("_", " ")
+    return spaced(mark.kind or "")
 
 
 def _pieces(document: Marked) -> Iterator[Piece]:
@@ -64,10 +65,13 @@ def _pieces(document: Marked) -> Iterator[Piece]:
             [one for one in marks if one.start <= start < one.end]
             for marks in (document.gold, document.predicted)
         )
-        style = ("masked" if found else "gold") if gold else "over" * bool(found)
         if any(low <= start < high for low, high in document.exposed):
             style = "leak"
-        yield Piece(document.text[start - first : end - first], style, _tip(found[:3]))
+        elif gold:
+            style = "masked" if found else "gold"
+        else:
+            style = "over" if found else ""
+        yield Piece(document.text[start - first : end - first], style, _tooltip(found[:3]))
         for one in gold:
             if min(one.end, last) == end:
                 yield Piece(" · ".join(filter(None, [_label(one), _kind(one)])), "gold-tag")
@@ -76,7 +80,7 @@ def _pieces(document: Marked) -> Iterator[Piece]:
                 yield Piece(f"→ {_label(one)}", "found-tag", _kind(one))
 
 
-def _tip(found: Iterable[Mark]) -> str:
+def _tooltip(found: Iterable[Mark]) -> str:
     return "; ".join(
         f"predicted {_label(one)}" + ("" if one.score is None else f", score {one.score:.3g}")
         for one in found

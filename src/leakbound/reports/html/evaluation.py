@@ -1,6 +1,5 @@
-"""An evaluation on the page: what leaks, what may be claimed, and each label."""
+"""Build an evaluation's part of the page: what leaks, what may be claimed, and each label."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from leakbound.analysis.evaluate import Evaluation
@@ -74,16 +73,13 @@ def tile(metric: str, figure: Estimate) -> Tile:
     name = PLAIN_NAMES.get(metric, metric)
     if figure.value is None or figure.low is None or figure.high is None:
         return Tile(name, NOT_MEASURED, "not measured", metric)
-    reach = f"likely {percent_range(figure.low, figure.high)}"
-    return Tile(name, percent(figure.value), reach, _TILE_NOTES.get(metric, metric))
+    bounds = f"likely {percent_range(figure.low, figure.high)}"
+    return Tile(name, percent(figure.value), bounds, _TILE_NOTES.get(metric, metric))
 
 
 def mapping_rows(mapping: dict[str, list[str]]) -> list[tuple[str, str]]:
-    sources = defaultdict(list)
-    for predicted, targets in mapping.items():
-        if targets and targets != [predicted]:
-            sources[" | ".join(targets)].append(predicted)
-    rows = [(f"read as {to}", listing(names, 30)) for to, names in sorted(sources.items())]
+    renamed = sentences.renamed_labels(mapping)
+    rows = [(f"read as {to}", listing(names, 30)) for to, names in renamed]
     return rows[:MOST_ROWS]
 
 
@@ -160,7 +156,9 @@ def _name_cell(result: Evaluation, name: str) -> Cell:
 
 def _label_blocks(result: Evaluation) -> list[Block]:
     names = sentences.worst_first(result.labels)
-    plots = [_against(result, target) for target in result.targets] or [_masked(result, names)]
+    plots = [_target_plot(result, target) for target in result.targets] or [
+        _masking_plot(result, names)
+    ]
     shown, rest = first_of(list(dict.fromkeys([*names, *result.labels])), "label")
     metrics = ("recall", "masked_recall", "precision", "f1", "boundary_agreement")
     rows = [
@@ -174,13 +172,13 @@ def _label_blocks(result: Evaluation) -> list[Block]:
     return [*(plot for plot in plots if plot.rows), *more]
 
 
-def _key(result: Evaluation) -> str:
+def _plot_legend(result: Evaluation) -> str:
     return (
         f"A dot is the figure here, and its bar the {level(result.settings.confidence)} interval."
     )
 
 
-def _masked(result: Evaluation, names: list[str]) -> Dots:
+def _masking_plot(result: Evaluation, names: list[str]) -> Dots:
     def dot(name: str) -> Dot:
         row = result.labels[name]
         leaks = Cell(f"{sentences.leaks(row):,} / {row.masked_recall.total:,}")
@@ -193,11 +191,11 @@ def _masked(result: Evaluation, names: list[str]) -> Dots:
         "Gold spans fully masked, worst label first",
         ["label", "masked_recall", "leaks", "precision"],
         [dot(name) for name in shown],
-        caption=_key(result) + rest,
+        caption=_plot_legend(result) + rest,
     )
 
 
-def _against(result: Evaluation, target: Target) -> Dots:
+def _target_plot(result: Evaluation, target: Target) -> Dots:
     def dot(name: Cell, figure: Estimate, verdict: str, needed: int | None) -> Dot:
         cells = [figure_cell(figure, metric), counts_cell(figure), verdict_cell(verdict, needed)]
         return Dot(name, figure, verdict, cells)
@@ -220,7 +218,7 @@ def _against(result: Evaluation, target: Target) -> Dots:
         ["label", metric, "counts", "verdict"],
         rows,
         limit_of(target),
-        f"{_key(result)} A label passes only if its whole bar is on the "
+        f"{_plot_legend(result)} A label passes only if its whole bar is on the "
         f"{'right' if is_floor else 'left'} of the dashed target.{rest}",
     )
 

@@ -1,4 +1,4 @@
-"""The two matrices: slices by labels, and gold labels by predicted ones."""
+"""Build the page's two matrices: a metric by slice and label, and the confusion of labels."""
 
 import math
 from collections import Counter
@@ -26,30 +26,36 @@ from leakbound.stats.verdicts import judge
 
 MOST_LABELS = 60
 _COLUMNS = 7
-_MOST_CUTS = 6
+_MOST_GROUPINGS = 6
 _CONFUSED_ROWS, _OTHER_COLUMNS = 30, 8
 
 
 def matrix_section(result: Evaluation) -> Section:
-    cuts = [
+    groupings = [
         (fields, list(slices))
         for fields, slices in groupby(result.slices, lambda one: tuple(one.where))
         if fields != ("label",)
     ]
-    blocks = [block for cut in cuts[:_MOST_CUTS] for block in _cut(result, *cut)]
-    fields = dict.fromkeys(name for own, _ in cuts for name in own if name != "label")
+    blocks = [
+        block
+        for grouping in groupings[:_MOST_GROUPINGS]
+        for block in _slice_blocks(result, *grouping)
+    ]
+    fields = dict.fromkeys(name for own, _ in groupings for name in own if name != "label")
     return Section("matrix", f"By {', '.join(fields)}", blocks)
 
 
 def in_columns(names: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    """As many at a time as fit on paper, with an ending for each chart's name."""
+    """Split columns into groups that fit on paper, each with a suffix for its chart's name."""
     tables = math.ceil(len(names) / _COLUMNS)
     for at in range(tables):
         size = math.ceil(len(names) / tables)
         yield f"-{at + 1}" if at else "", names[at * size : (at + 1) * size]
 
 
-def _cut(result: Evaluation, fields: Sequence[str], slices: list[Slice]) -> Iterator[Block]:
+def _slice_blocks(
+    result: Evaluation, fields: Sequence[str], slices: list[Slice]
+) -> Iterator[Block]:
     # A slice is a column, whether or not `label` is one of its fields.
     columns: dict[str, dict[str | None, Metrics]] = {}
     documents: dict[str, str] = {}
@@ -95,9 +101,9 @@ def _square(row: Metrics | None, metric: str, limit: float | None) -> Square | N
         return None
     higher = metric not in LOWER_IS_BETTER
     verdict = None if limit is None else judge(figure.low, figure.high, limit, at_least=higher)
-    text, reach, _ = figure_cell(figure, metric)
+    text, bounds, _ = figure_cell(figure, metric)
     cell = Cell(
-        text, reach + (f" ({figure.hits:,}/{figure.total:,})" if figure.total else ""), verdict
+        text, bounds + (f" ({figure.hits:,}/{figure.total:,})" if figure.total else ""), verdict
     )
     return Square(cell, 1 - figure.value if higher else figure.value)
 

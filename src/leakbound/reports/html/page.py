@@ -1,4 +1,4 @@
-"""Parts in, one page out. Every string that is not the template's own is escaped."""
+"""Render the parts of a report as one HTML page, escaping every string that they hold."""
 
 import base64
 import hashlib
@@ -13,11 +13,11 @@ from markupsafe import Markup, escape
 
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
-from leakbound.reports.charts.specs import STATUSES, Lines, Shape
+from leakbound.reports.charts.specs import STATUSES, ChartSpec, Lines
 from leakbound.reports.html import documents
-from leakbound.reports.html.blocks import ORDER, Part, Section, shapes_in
+from leakbound.reports.html.blocks import ORDER, Part, Section, charts_in
 
-# The start of a page's `generator`, by which an earlier page is known.
+# A file that holds this tag is recognised as a page that leakbound wrote.
 GENERATOR = '<meta name="generator" content="leakbound'
 _LONGEST_STRING, _LONGEST_NAME = 3_000, 120
 _DOCUMENT_BYTES = 2_000_000
@@ -28,7 +28,7 @@ _MIXED_GOLD = (
 
 class Named(NamedTuple):
     part: Part
-    name: str = ""  # tells it from another of its kind
+    name: str = ""  # tells the part from another of the same kind
 
 
 def page(
@@ -38,7 +38,7 @@ def page(
     *,
     maker: str = "report",
 ) -> str:
-    """`extras` give their sections alone, and no verdict."""
+    """Render the whole page. `extras` add only their sections, and no verdict."""
     script = _asset("documents.js") if view else ""
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     body = _body(parts, extras, view, whole=True)
@@ -52,20 +52,22 @@ def page(
 
 
 def fragment(part: Part) -> str:
-    """For a notebook: its styles reach nothing outside it."""
+    """Render one part for a notebook, with styles that affect nothing outside it."""
     return str(_body([Named(part)], (), None, whole=False))
 
 
-def shapes(parts: Sequence[Named], extras: Sequence[Part]) -> dict[str, tuple[Shape, list[str]]]:
-    """Every chart of the page with its footnotes, under a name that is safe for a file."""
-    found: dict[str, tuple[Shape, list[str]]] = {}
+def chart_specs(
+    parts: Sequence[Named], extras: Sequence[Part]
+) -> dict[str, tuple[ChartSpec, list[str]]]:
+    """Return each chart of the page with its footnotes, under a name that is safe for a file."""
+    found: dict[str, tuple[ChartSpec, list[str]]] = {}
     for part in [*(part for part, _ in parts), *extras]:
         source = part if part.identity else parts[0].part
         notes = [*source.warnings, *(value for _, value in source.identity[:1])]
-        for shape in (one for section in part.sections for one in shapes_in(section.blocks)):
-            stem = re.sub(r"\W+", "-", shape.name.casefold())[:60].strip("-")
+        for spec in (one for section in part.sections for one in charts_in(section.blocks)):
+            stem = re.sub(r"\W+", "-", spec.name.casefold())[:60].strip("-")
             names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(found) + 2))
-            found[next(name for name in names if name not in found)] = shape, notes
+            found[next(name for name in names if name not in found)] = spec, notes
     return found
 
 
@@ -117,16 +119,16 @@ def _view(view: documents.View) -> dict[str, Any]:
 def _articles(view: documents.View) -> Iterator[Markup]:
     room = _DOCUMENT_BYTES
     for document in view.documents:
-        article = _template("document.html").render(shown=documents.shown(document))
+        article = _template("document.html").render(shown=documents.article_of(document))
         if (room := room - len(article.encode())) < 0:
             return
         yield Markup(article)
 
 
-def _svg(shape: Lines) -> Markup:
+def _svg(spec: Lines) -> Markup:
     from leakbound.reports.charts.drawing import panel
 
-    svg = panel(shape).to_svg()
+    svg = panel(spec).to_svg()
     # The figure's own label stands for those of its parts.
     return Markup(re.sub(r' (?:aria-[a-z]+|role|xmlns(?::xlink)?)="[^"]*"', "", svg))
 
@@ -143,12 +145,12 @@ def _safe(value: object) -> object:
 
 
 def _name(text: str) -> Markup:
-    """It may break after an underscore."""
+    """Escape a name, and let its line break after an underscore."""
     return Markup("_<wbr>").join(printable(_shortened(text, _LONGEST_NAME)).split("_"))
 
 
 def _text(text: str) -> Markup:
-    """Of any length, with its lines and tabs."""
+    """Escape a text of any length, keeping its line breaks and tabs."""
     pieces = re.split(r"(\r?\n|\t)", text)
     return escape("".join(one if at % 2 else printable(one) for at, one in enumerate(pieces)))
 

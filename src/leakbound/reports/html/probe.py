@@ -1,11 +1,12 @@
-"""Probes on the page: how far each change to the documents moved the figure."""
+"""Build the probes' part of the page: how far each change to the documents moved the metric."""
 
 from leakbound.analysis.probe.change import Change
 from leakbound.analysis.probe.findings import Finding, Position, Probing
 from leakbound.analysis.shared.figures import Estimate
-from leakbound.core.wording import counted, listing
+from leakbound.core.wording import counted
 from leakbound.reports.charts.specs import Cell, Dot, Dots
 from leakbound.reports.content.numbers import level, share
+from leakbound.reports.content.probe import reasons, summary, unchanged_notes
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -19,7 +20,6 @@ from leakbound.reports.html.blocks import (
     in_words,
     verdict_cell,
 )
-from leakbound.reports.terminal.probe import reasons, summary
 
 
 def probe_part(result: Probing) -> Part:
@@ -29,8 +29,7 @@ def probe_part(result: Probing) -> Part:
         blocks.append(_position(result.position, result.metric))
     if result.probes:
         blocks.append(Folded("Each probe by label", [_by_label(result)]))
-    if result.unchanged:
-        blocks.append(Words(f"Nothing to change for: {listing(result.unchanged, 30)}.", "note"))
+    blocks += [Words(note, "note") for note in unchanged_notes(result)]
     goal = (
         f"no probe lowers {result.metric} by more than {result.max_drop:g}"
         if result.verdict

@@ -1,4 +1,4 @@
-"""A sweep on the page: the threshold to use, the curves, costs, traffic and calibration."""
+"""Build a threshold sweep's part of the page: curves, costs, traffic and calibration."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,8 @@ from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.threshold.result import Calibration, Costs, Point, Sweep, Traffic
 from leakbound.reports.charts.specs import Axis, Cell, Lines, Series, axis_over
 from leakbound.reports.content import sentences
-from leakbound.reports.content.numbers import level, share
+from leakbound.reports.content import threshold as words
+from leakbound.reports.content.numbers import amount, amount_range, level, score, share
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     Block,
@@ -21,15 +22,6 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.evaluation import PLAIN_NAMES, tile
-from leakbound.reports.terminal.threshold import (
-    _CALIBRATION,
-    _MISSES,
-    _guarantee,
-    _shown,
-    amount,
-    floors_name,
-    score,
-)
 
 _MOST_LABEL_CHARTS, _FEW_POINTS = 12, 20
 
@@ -41,14 +33,15 @@ def sweep_part(result: Sweep) -> Part:
     blocks: list[Block] = [
         Words(" ".join(said), "summary"),
         Panels(panels),
-        Words(_guarantee(result), "note"),
+        Words(words.guarantee(result), "note"),
         Folded("The curves as a table", [_table(result)]),
         *_by_label(result),
         *(_costs(result, result.costs) if result.costs else ()),
         *([_traffic(result.traffic)] if result.traffic else ()),
         *(_calibration(result.calibration) if result.calibration else ()),
     ]
-    goal = floors_name(result)
+    goal = words.floors_name(result)
+    uncertified = "a higher" if point else "any"
     return Part(
         title="Threshold",
         verdict=result.verdict,
@@ -57,16 +50,16 @@ def sweep_part(result: Sweep) -> Part:
         sentences=said[1:],
         tiles=[tile(metric, getattr(point, metric)) for metric in PLAIN_NAMES] if point else [],
         may_claim=[f"At threshold {score(point.threshold)}, {goal}."] if point else [],
-        may_not_claim=[f"That {goal} at {'a higher' if point else 'any'} threshold."] * bool(goal),
+        may_not_claim=[f"That {goal} at {uncertified} threshold."] if goal else [],
         sections=[Section("threshold", "Choosing the threshold", blocks)],
         **basis.common(result),
     )
 
 
 def _sentences(result: Sweep) -> Iterator[str]:
-    goal, first = floors_name(result), result.curve[0]
+    goal, first = words.floors_name(result), result.curve[0]
     if result.threshold is not None:
-        yield f"The highest threshold certified for {goal} is {score(result.threshold)}."
+        yield words.certified_sentence(result, result.threshold)
     elif result.verdict is not None:
         yield f"No threshold is certified for {goal}: {result.reason}."
         if needed := result.documents_needed:
@@ -77,15 +70,8 @@ def _sentences(result: Sweep) -> Iterator[str]:
             f"{share(first.recall.value)} and precision {share(first.precision.value)}."
         )
         yield "No floor was given, so no threshold is certified."
-    if costs := result.costs:
-        yield (
-            f"The cheapest threshold is {score(costs.cheapest_threshold)}, at "
-            f"{amount(costs.cheapest.value)} per 1,000 documents."
-        )
-        plain = {"nothing": costs.masking_nothing, "everything": costs.masking_everything}
-        value, what = min((figure.value or 0, what) for what, figure in plain.items())
-        if value < (costs.cheapest.value or 0):
-            yield f"At these costs, masking {what} is cheaper still: {amount(value)}."
+    if result.costs:
+        yield from words.cost_sentences(result.costs)
 
 
 def _marks(result: Sweep) -> list[tuple[float, str]]:
@@ -107,20 +93,20 @@ def _panel(result: Sweep, metric: str) -> Lines:
         "threshold",
         [series],
         f"The band is the {level(result.settings.confidence)} interval."
-        + " The dashed line is the floor." * (floor is not None),
+        + ("" if floor is None else " The dashed line is the floor."),
         target=floor,
         marks=_marks(result),
-        y_axis=_zoomed(result, series, floor),
+        y_axis=_zoomed_axis(result, series, floor),
         steps=True,
     )
 
 
-def _zoomed(result: Sweep, series: Series, floor: float | None) -> Axis:
-    """Every curve ends in a cliff, or in wide intervals, which would flatten the rest."""
+def _zoomed_axis(result: Sweep, series: Series, floor: float | None) -> Axis:
+    """Fit the axis without the curve's end, whose drop or wide intervals would flatten it."""
     first, last = result.curve[0].threshold, result.curve[-1].threshold
-    reach = max([first + 0.9 * (last - first), *(at for at, _ in _marks(result))])
+    last_shown = max([first + 0.9 * (last - first), *(at for at, _ in _marks(result))])
     few = len(series.points) <= _FEW_POINTS
-    figures = [figure for at, figure in series.points if few or at <= reach]
+    figures = [figure for at, figure in series.points if few or at <= last_shown]
     return axis_over([floor, *(end for one in figures for end in (one.low, one.high))])
 
 
@@ -131,7 +117,7 @@ def _table(result: Sweep) -> Table:
     rows = [
         [Cell(score(point.threshold, 4), marks.get(point.threshold, ""))]
         + [figure_cell(getattr(point, metric), metric) for metric in PLAIN_NAMES]
-        for point in _shown(result.curve, marks)
+        for point in words.table_points(result.curve, marks)
     ]
     return Table("", ["threshold", *PLAIN_NAMES], rows)
 
@@ -150,7 +136,7 @@ def _by_label(result: Sweep) -> Iterator[Block]:
             ]
             for name, choice in shown
         ]
-        caption = f"Each label is certified alone, on the predictions that may match it.{rest}"
+        caption = words.PER_LABEL_NOTE + rest
         table = Table("", ["label", "threshold", metric, "verdict"], rows, caption)
         yield Folded("A threshold for each label", [table])
     spans = {name: points[0].recall.total or 0 for name, points in result.labels.items() if points}
@@ -172,24 +158,15 @@ def _by_label(result: Sweep) -> Iterator[Block]:
         yield Folded(f"Curves for {which}", [Panels(charts)])
 
 
-def _amounts(name: str, figure: Estimate) -> list[Cell]:
-    reach = "" if figure.low is None else f"{amount(figure.low)} to {amount(figure.high)}"
-    return [Cell(name), Cell(amount(figure.value), reach)]
+def _amount_rows(figures: dict[str, Estimate]) -> list[list[Cell]]:
+    return [
+        [Cell(name), Cell(amount(one.value), amount_range(one))] for name, one in figures.items()
+    ]
 
 
 def _costs(result: Sweep, costs: Costs) -> Iterator[Block]:
-    rows = {f"cheapest, {score(costs.cheapest_threshold, 6)}": costs.cheapest}
-    if result.threshold is not None and (certified := result.at(result.threshold).cost):
-        rows[f"certified, {score(result.threshold, 6)}"] = certified
-    rows["masking nothing"] = costs.masking_nothing
-    rows["masking everything"] = costs.masking_everything
-    caption = (
-        f"At {costs.miss_cost:g} for {_MISSES[costs.miss_metric]} and {costs.false_alarm_cost:g} "
-        "for a false alarm. The cheapest was picked on these documents, so its cost is a little "
-        "optimistic."
-    )
     title, series = "Expected cost per 1,000 documents", _series(result.curve, "cost")
-    axis = _zoomed(result, series, None)
+    axis = _zoomed_axis(result, series, None)
     chart = Lines(
         "threshold-cost",
         title,
@@ -199,18 +176,14 @@ def _costs(result: Sweep, costs: Costs) -> Iterator[Block]:
         y_axis=axis,
         steps=True,
     )
-    table = Table("", ["choice", "cost"], [_amounts(*row) for row in rows.items()], caption)
-    yield Panels([chart, table])
+    rows = _amount_rows(words.cost_rows(result, costs))
+    yield Panels([chart, Table("", ["choice", "cost"], rows, words.cost_note(costs))])
 
 
 def _traffic(traffic: Traffic) -> Table:
-    at = "" if traffic.threshold is None else f", at threshold {score(traffic.threshold)}"
-    title = f"In {traffic.population:,} documents of which {level(traffic.prevalence)} have PII{at}"
+    title = words.traffic_title(traffic, "documents", level(traffic.prevalence))
     rows = [
-        _amounts("true positives", traffic.true_positives),
-        _amounts("false positives", traffic.false_positives),
-        _amounts("misses", traffic.misses),
-        *([_amounts("not fully masked", traffic.leaking)] if traffic.leaking else []),
+        *_amount_rows(words.traffic_counts(traffic)),
         [Cell("recall"), figure_cell(traffic.recall)],
         [Cell("precision"), figure_cell(traffic.precision)],
     ]
@@ -235,5 +208,5 @@ def _calibration(found: Calibration) -> Iterator[Block]:
         ]
         for band in found.bands
     ]
-    caption = f"{_CALIBRATION[found.verdict]}. The mean gap is {share(found.error)}."
+    caption = words.calibration_sentence(found)
     yield Panels([chart, Table("", ["score", "predictions", "precision"], rows, caption)])

@@ -1,21 +1,27 @@
-"""A comparison on the screen: regressions first, then the systems, then each pair's rows."""
+"""Print a comparison: regressions first, then the systems, then each pair's differences."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 from rich.text import Text
 
 from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast, Run
-from leakbound.core.wording import counted
+from leakbound.reports.content import comparison as words
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import share, signed, signed_interval
-from leakbound.reports.terminal.layout import Cell, paragraph, styled, table
+from leakbound.reports.terminal.layout import (
+    Cell,
+    hidden_note,
+    join_sections,
+    paragraph,
+    paragraphs,
+    styled,
+    table,
+)
 
 _STYLES = {"better": "green", "worse": "bold red", "not distinguishable": "dim"}
 _MOST_ROWS = 10
 _SIDE_BY_SIDE = ("recall", "masked_recall", "precision", "false_alarm_rate", "over_masking")
-_Named = tuple[str, str, Change]  # the row's name, its metric, and its figures
 
 
 def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Text]:
@@ -39,54 +45,39 @@ def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Te
         sentences.interval_note(replace(result.settings, interval="guarded")),
         result.signature,
     )
-    sections.append([line for note in notes for line in paragraph(note, "dim")])
-    return [line for section in sections if section for line in (*section, Text())][:-1]
+    sections.append(paragraphs(notes, "dim"))
+    return join_sections(sections)
 
 
 def _headline(contrast: Contrast) -> list[Text]:
-    measured = (change for *_, change in contrast.changes() if change.difference.value is not None)
-    found = Counter(change.verdict for change in measured)
-    said = (
-        f"{contrast.candidate} against {contrast.baseline}: "
-        f"{counted(found['worse'], 'row')} worse, {found['better']:,} better, "
-        f"{found['not distinguishable']:,} not distinguishable."
-    )
-    return paragraph(said, "bold red" if found["worse"] else "bold", hang=2)
+    style = "bold red" if words.verdict_counts(contrast)["worse"] else "bold"
+    return paragraph(words.headline(contrast), style, hang=2)
 
 
-def _regressions(contrast: Contrast, every: bool, single: bool) -> list[Text]:
-    worse = [
-        (f"{metric}: {sentences.slice_name(where) or 'overall'}", metric, change)
-        for where, metric, change in contrast.changes()
-        if change.verdict == "worse"
-    ]
-    worse.sort(key=lambda row: (row[1] != "recall", -abs(row[2].difference.value or 0)))
-    title = [] if single else paragraph(f"{contrast.candidate} against {contrast.baseline}", "bold")
-    return [*title, *_changes("regressions", worse, every)] if worse else []
+def _regressions(contrast: Contrast, show_all: bool, single: bool) -> list[Text]:
+    worse = [(f"{metric}: {name}", change) for name, metric, change in words.regressions(contrast)]
+    title = [] if single else paragraph(words.pair_name(contrast), "bold")
+    return [*title, *_changes("regressions", worse, show_all)] if worse else []
 
 
 def _overall(contrast: Contrast, every_metric: bool) -> list[Text]:
     metrics = contrast.overall if every_metric else _SIDE_BY_SIDE
-    rows = [(metric, metric, contrast.overall[metric]) for metric in metrics]
+    rows = [(metric, contrast.overall[metric]) for metric in metrics]
     title = paragraph(f"old: {contrast.baseline}; new: {contrast.candidate}", "bold")
-    return [*title, *_changes("overall", rows, every=True)]
+    return [*title, *_changes("overall", rows, show_all=True)]
 
 
-def _recall_rows(contrast: Contrast, every: bool) -> list[Text]:
-    rows = [
-        (sentences.slice_name(where), metric, change)
-        for where, metric, change in contrast.changes()
-        if metric == "recall" and where and change.difference.value is not None
-    ]
-    order = ("worse", "better", "not distinguishable")
-    rows.sort(
-        key=lambda row: (order.index(row[2].verdict), -(row[2].lost or 0) - (row[2].gained or 0))
-    )
-    return _changes("recall", rows, every) if rows else []
+def _recall_rows(contrast: Contrast, show_all: bool) -> list[Text]:
+    def rank(row: tuple[str, Change]) -> tuple[int, int]:
+        change = row[1]
+        return words.VERDICT_ORDER.index(change.verdict), -(change.lost or 0) - (change.gained or 0)
+
+    rows = sorted(words.recall_rows(contrast), key=rank)
+    return _changes("recall", rows, show_all) if rows else []
 
 
-def _changes(title: str, rows: Sequence[_Named], every: bool) -> list[Text]:
-    def cells(name: str, metric: str, change: Change) -> list[Cell]:
+def _changes(title: str, rows: Sequence[tuple[str, Change]], show_all: bool) -> list[Text]:
+    def cells(name: str, change: Change) -> list[Cell]:
         difference = change.difference
         verdict = "unclear" if change.verdict == "not distinguishable" else change.verdict
         return [
@@ -100,14 +91,10 @@ def _changes(title: str, rows: Sequence[_Named], every: bool) -> list[Text]:
             "" if difference.value is None else styled(verdict, _STYLES[change.verdict]),
         ]
 
-    shown = rows if every else rows[:_MOST_ROWS]
+    shown = rows if show_all else rows[:_MOST_ROWS]
     header = [title, "old", "new", "difference", "hits +/-", ""]
     lines = table(header, [cells(*row) for row in shown], "<<<<><")
-    if len(rows) > len(shown):
-        lines += paragraph(
-            f"... and {counted(len(rows) - len(shown), 'more row')}: see --all-labels", "dim"
-        )
-    return lines
+    return lines + hidden_note(len(rows) - len(shown), "row")
 
 
 def _systems(result: Comparison) -> list[Text]:
@@ -127,20 +114,10 @@ def _systems(result: Comparison) -> list[Text]:
 
 
 def _costs(runs: Sequence[Run]) -> list[Text]:
-    def cell(cost: dict[str, float | None], key: str, scale: float = 1) -> str:
-        value = cost.get(key)
-        return "n/a" if value is None else f"{value / scale:,.{2 if value / scale < 10 else 0}f}"
-
     costs = {run.name: run.inputs["cost"] for run in runs if run.inputs.get("cost")}
     rows = [
-        [
-            name,
-            cell(cost, "latency_median_ms"),
-            cell(cost, "latency_p95_ms"),
-            cell(cost, "model_bytes", 1e6),
-            "in turns" if cost.get("interleaved") else "alone",
-        ]
+        [name, *words.cost_cells(cost), "in turns" if cost.get("interleaved") else "alone"]
         for name, cost in costs.items()
         if name.removesuffix("+filter") == name or name.removesuffix("+filter") not in costs
     ]
-    return table(["cost", "median ms", "p95 ms", "size MB", "timed"], rows, "<>>><") if rows else []
+    return table(["cost", *words.COST_COLUMNS, "timed"], rows, "<>>><") if rows else []

@@ -1,4 +1,4 @@
-"""A detector's run as it goes, and its summary afterwards."""
+"""Summarise a detector's run: its settings, what it found, its speed and its memory."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,7 +26,7 @@ def summary(detection: Detection, output: str | None) -> str:
 
 
 def describe(identity: Mapping[str, Any]) -> str:
-    """The detector on one line, such as `onnx:bert (artifact 3fa1c2d9, precision int8)`."""
+    """Name the detector on one line, as in `onnx:bert (artifact 3fa1c2d9, precision int8)`."""
     details = []
     if artifact := identity.get("artifact_sha256"):
         details.append(f"artifact {str(artifact)[:8]}")

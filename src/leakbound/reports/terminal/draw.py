@@ -1,11 +1,14 @@
-"""The record of a draw, on the screen."""
+"""Print how a sample of documents was drawn, with the size and weight of each stratum."""
 
 from rich.text import Text
 
 from leakbound.analysis.planning.sample import Draw
 from leakbound.core.wording import counted
 from leakbound.reports.content.sentences import slice_name
-from leakbound.reports.terminal.layout import paragraph, table
+from leakbound.reports.terminal.layout import (
+    paragraph,
+    table,
+)
 
 _MOST_STRATA = 30
 

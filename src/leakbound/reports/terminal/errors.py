@@ -1,20 +1,29 @@
-"""Errors on the screen: how they add up, the first of them, the labels mixed up, and causes."""
+"""Print a detector's errors: the totals, the first few, confused labels and likely causes."""
 
 from collections.abc import Sequence
 
 import msgspec
 from rich.text import Text
 
-from leakbound.analysis.errors.causes import Causes, Group
+from leakbound.analysis.errors.causes import Causes
 from leakbound.analysis.errors.excerpts import CLOSE, OPEN
 from leakbound.analysis.errors.result import Errors, Mistake, Value, Values
 from leakbound.analysis.shared.confusion import Confusion
 from leakbound.core.wording import counted, listing
-from leakbound.reports.content.numbers import percent
-from leakbound.reports.terminal.evaluation import figure_cell
-from leakbound.reports.terminal.layout import WIDTH, Cell, paragraph, styled, table
+from leakbound.reports.content.errors import LIMIT as LIMIT
+from leakbound.reports.content.errors import hints
+from leakbound.reports.terminal.layout import (
+    WIDTH,
+    Cell,
+    figure_cell,
+    hidden_note,
+    join_sections,
+    paragraph,
+    paragraphs,
+    styled,
+    table,
+)
 
-LIMIT = 20
 _MOST_LABELS = 8
 _MOST_VALUES = 8
 _LONGEST_VALUE = 30
@@ -24,16 +33,6 @@ _LEAKING = {
     "end": "the end leaks",
     "both_ends": "both ends leak",
     "middle": "the middle leaks",
-}
-_TRAITS = {
-    "span_length": "of {} characters",
-    "script": "in {} script",
-    "letter_case": "in {} case",
-    "position": "at characters {} of a document",
-}
-_SPECIAL = {
-    ("script", "none"): "without letters",
-    ("letter_case", "uncased"): "without letter case",
 }
 
 
@@ -48,39 +47,7 @@ def error_lines(result: Errors, *, limit: int = LIMIT, all_labels: bool = False)
         _traits(result.causes) if leaks else [],
         paragraph(result.signature, "dim"),
     ]
-    return [line for section in sections if section for line in (*section, Text())][:-1]
-
-
-def hints(causes: Causes) -> list[str]:
-    """What the data points at. They are associations: labels, for one, may lie behind them."""
-    said = []
-    if cliff := causes.cliff:
-        said.append(
-            f"From character {cliff.position:,} on, {cliff.missed:,} of {cliff.spans:,} spans are "
-            f"missed, against {percent(cliff.missed_share_before)} before: the detector may "
-            "truncate long documents."
-        )
-    for trait, groups in causes.traits.items():
-        worst = max((one for one in groups if one.stands_out), key=_surely, default=None)
-        if worst and not (cliff and trait == "position"):
-            which = _SPECIAL.get((trait, worst.value)) or _TRAITS[trait].format(worst.value)
-            said.append(f"Spans {which} leak more than others: {percent(worst.leaks.value or 0)}.")
-    if (repeats := causes.repeats).leaks:
-        nearby = repeats.leaks_in_same_document
-        said.append(
-            f"{counted(repeats.leaks, 'leak is', 'leaks are')} of "
-            f"{counted(repeats.values, 'value')} masked elsewhere"
-            + (
-                f"; masking a found value throughout its document would stop {nearby:,}."
-                if nearby
-                else "."
-            )
-        )
-    return said
-
-
-def _surely(group: Group) -> float:
-    return group.leaks.low or 0
+    return join_sections(sections)
 
 
 def _headline(result: Errors) -> list[Text]:
@@ -103,7 +70,7 @@ def _headline(result: Errors) -> list[Text]:
     if filters:
         lines += paragraph(f"Only: {'; '.join(filters)}.")
     if any(one.leaks for one in result.counts.values()):
-        lines += [line for hint in hints(result.causes) for line in paragraph(f"- {hint}", hang=2)]
+        lines += paragraphs((f"- {hint}" for hint in hints(result.causes)), hang=2)
     return lines
 
 
@@ -128,7 +95,7 @@ def _count(number: int) -> Text:
 
 
 def _listing(result: Errors, limit: int) -> list[Text]:
-    """Under a heading for each label and kind, since both can be long."""
+    """List the errors under a heading for each label and kind, since both can be long."""
     lines, shown = [], result.errors[:limit]
     groups: dict[tuple[str, str, str], list[Mistake]] = {}
     for one in shown:
@@ -159,7 +126,7 @@ def _detail(one: Mistake) -> str:
         parts.append(f"score {one.score:.3g}")
     if one.masked_elsewhere:
         parts.append(f"masked in {counted(one.masked_elsewhere, 'other place')}")
-    return "  " * bool(parts) + "; ".join(parts)
+    return "  " + "; ".join(parts) if parts else ""
 
 
 def _context(context: str) -> list[Text]:
@@ -195,8 +162,8 @@ def _short(value: str) -> Text:
     return text
 
 
-def _confusion(found: Confusion, every: bool) -> list[Text]:
-    """The matrix with its margins as columns, and its other cells in words, to fit the screen."""
+def _confusion(found: Confusion, show_all: bool) -> list[Text]:
+    """Show each label's totals, then the confused pairs. A full matrix would be too wide."""
 
     def others(label: str) -> dict[str, int]:
         return {name: count for name, count in found.cells.get(label, {}).items() if name != label}
@@ -207,19 +174,18 @@ def _confusion(found: Confusion, every: bool) -> list[Text]:
 
     names = sorted(found.spurious, key=lambda label: (-sum(faults(label)), label))
     names = [label for label in names if any(faults(label))]
-    shown = names if every else names[:_MOST_LABELS]
+    shown = names if show_all else names[:_MOST_LABELS]
     rows: list[list[Cell]] = [
         [label, *map(_count, (found.cells.get(label, {}).get(label, 0), *faults(label)))]
         for label in shown
     ]
     header = ["confusion", "matched", "mistaken", "boundary", "missed", "spurious"]
     lines = table(header, rows, "<>>>>>") if rows else []
-    if hidden := len(names) - len(shown):
-        lines += paragraph(f"... and {counted(hidden, 'more label')}: see --all-labels", "dim")
+    lines += hidden_note(len(names) - len(shown), "label")
     cells = sorted((-n, label, name) for label in found.cells for name, n in others(label).items())
     pairs = [[f"{label} -> {name}", f"{-n:,}"] for n, label, name in cells]
     if pairs:
-        most = len(pairs) if every else _MOST_LABELS
+        most = len(pairs) if show_all else _MOST_LABELS
         lines += [Text(), *table(["mistaken: gold -> predicted", "spans"], pairs[:most], "<>")]
     return lines
 

@@ -1,20 +1,28 @@
-"""An evaluation on one screen: what leaks, the metrics, the worst labels, the signature."""
+"""Print an evaluation: what leaks, the metrics, the worst labels and the signature."""
 
-from collections import defaultdict
 from itertools import groupby
 
 from rich.text import Text
 
 from leakbound.analysis.evaluate import Evaluation, Slice
-from leakbound.analysis.judging import MODEL_JUDGED
-from leakbound.analysis.shared.figures import Estimate, Metrics
+from leakbound.analysis.shared.figures import Metrics
 from leakbound.analysis.shared.targets import Judgement, Target
 from leakbound.core.metrics import REPORT_ORDER
-from leakbound.core.wording import counted, listing
+from leakbound.core.wording import listing
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import interval, level, share, with_interval
 from leakbound.reports.terminal.detection import describe
-from leakbound.reports.terminal.layout import Cell, paragraph, styled, table, verdict
+from leakbound.reports.terminal.layout import (
+    Cell,
+    figure_cell,
+    hidden_note,
+    join_sections,
+    paragraph,
+    paragraphs,
+    styled,
+    table,
+    verdict,
+)
 from leakbound.stats.verdicts import WORST_FIRST
 
 _WORST_LABELS = 8
@@ -38,18 +46,13 @@ def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Te
             *paragraph(result.signature, "dim"),
         ],
     ]
-    return [line for section in sections if section for line in (*section, Text())][:-1]
+    return join_sections(sections)
 
 
 def _headline(result: Evaluation) -> list[Text]:
     said = sentences.what_leaks(result.overall)
-    lines = [line for sentence in said for line in paragraph(sentence, "bold")]
-    if result.synthetic:
-        lines += paragraph("Synthetic gold: diagnostic, not a rate for real documents.", "yellow")
-    if result.settings.match == MODEL_JUDGED:
-        lines += paragraph("Model-judged: a language model decided the inexact matches.", "yellow")
-    if "weight" in result.settings.options:
-        lines += paragraph("Weighted: shares are for the population, counts as sampled.", "yellow")
+    lines = paragraphs(said, "bold")
+    lines += paragraphs(sentences.warnings(result.settings, result.synthetic), "yellow")
     for target in result.targets:
         words = f": {sentences.target_name(target)}"
         if target.verdict == "insufficient":
@@ -80,11 +83,6 @@ def _metrics(result: Evaluation) -> list[Text]:
     return table(header, rows, "<<<<")
 
 
-def figure_cell(figure: Estimate, places: int = 3) -> Text:
-    bounds = interval(figure.low, figure.high, places)
-    return Text.assemble(share(figure.value, places), " " * bool(bounds), styled(bounds, "dim"))
-
-
 def _leaks(row: Metrics) -> Cell:
     if not row.recall.total:
         return "n/a"
@@ -92,11 +90,11 @@ def _leaks(row: Metrics) -> Cell:
     return styled(f"{leaks:,}/{row.recall.total:,}", "red" if leaks else "")
 
 
-def _labels(result: Evaluation, every: bool) -> list[Text]:
+def _labels(result: Evaluation, show_all: bool) -> list[Text]:
     names = sentences.worst_first(result.labels)
     others = [name for name in result.labels if name not in names]
     shown = [*names, *others]
-    if not every and len(shown) > _WORST_LABELS + 1:
+    if not show_all and len(shown) > _WORST_LABELS + 1:
         shown = shown[:_WORST_LABELS]
     if not shown:
         return []
@@ -105,9 +103,7 @@ def _labels(result: Evaluation, every: bool) -> list[Text]:
         for name, row in ((name, result.labels[name]) for name in shown)
     ]
     lines = table(["label, worst first", "leaks", "recall", "precision"], rows, "<><<")
-    if hidden := len(result.labels) - len(shown):
-        lines += paragraph(f"... and {counted(hidden, 'more label')}: see --all-labels", "dim")
-    return lines
+    return lines + hidden_note(len(result.labels) - len(shown), "label")
 
 
 def _target(result: Evaluation, target: Target) -> list[Text]:
@@ -143,14 +139,11 @@ def _detector(result: Evaluation) -> list[Text]:
     return paragraph(f"Detector: {describe(identity)}", hang=2) if "detector" in identity else []
 
 
-def _renames(result: Evaluation, every: bool) -> list[Text]:
-    sources = defaultdict(list)
+def _renames(result: Evaluation, show_all: bool) -> list[Text]:
     merged = {label: [other] for label, other in result.merged_labels.items()}
-    for predicted, targets in (result.mapping | merged).items():
-        if targets and targets != [predicted]:
-            sources[" | ".join(targets)].append(predicted)
-    most = len(result.mapping) if every else _MOST_RENAMES
-    pairs = [f"{listing(names, most)} -> {targets}" for targets, names in sorted(sources.items())]
-    if not every and len(pairs) > 2 * most:
+    renamed = sentences.renamed_labels(result.mapping | merged)
+    most = len(result.mapping) if show_all else _MOST_RENAMES
+    pairs = [f"{listing(names, most)} -> {targets}" for targets, names in renamed]
+    if not show_all and len(pairs) > 2 * most:
         pairs[2 * most :] = [f"and {len(pairs) - 2 * most} more"]
     return paragraph(f"Labels read as: {'; '.join(pairs)}", hang=2) if pairs else []

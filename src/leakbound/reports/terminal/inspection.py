@@ -1,10 +1,15 @@
-"""What a file holds, on one screen."""
+"""Print what `inspect` found in a file: its format, labels, meta fields and faults."""
 
 from rich.text import Text
 
 from leakbound.analysis.inspect import Inspection
 from leakbound.core.wording import counted
-from leakbound.reports.terminal.layout import paragraph, styled, table
+from leakbound.reports.terminal.layout import (
+    join_sections,
+    paragraph,
+    styled,
+    table,
+)
 
 
 def inspection_lines(result: Inspection) -> list[Text]:
@@ -18,20 +23,21 @@ def inspection_lines(result: Inspection) -> list[Text]:
         table(["annotator", "documents"], annotators, "<>") if annotators else [],
         _faults(result),
     ]
-    return [line for section in sections if section for line in (*section, Text())][:-1]
+    return join_sections(sections)
 
 
 def _summary(result: Inspection) -> list[Text]:
     headline = f"{counted(result.documents, 'document')} with {counted(result.spans, 'span')}"
     rows = {"format": result.format or "not recognised"}
     if result.documents:
-        text = f"{counted(result.characters, 'character')} in {result.with_text:,}"
+        text = (
+            f"{counted(result.characters, 'character')} in {counted(result.with_text, 'document')}"
+        )
         rows |= {
             "ids": "given" if result.has_ids else "none; positions from 0 stand in",
             "text": text if result.with_text else "none, so these can only be predictions",
             "spans": f"in {counted(result.with_spans, 'document')}; {result.scored_spans:,} scored",
         }
-        rows["text"] += f" document{'s' * (result.with_text > 1)}" * bool(result.with_text)
     if result.unannotated:
         rows["left out"] = f"{counted(result.unannotated, 'document')}, not annotated"
     lines = [styled(f"{name:<10}{value}") for name, value in rows.items()]

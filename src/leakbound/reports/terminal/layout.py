@@ -1,4 +1,4 @@
-"""Lines for a terminal. Users' words are only ever text here, never markup or escapes."""
+"""Wrap paragraphs and align tables for a terminal. Users' text never acts as markup or escapes."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,9 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from leakbound.core.wording import printable
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.core.wording import counted, printable
+from leakbound.reports.content.numbers import interval, share
 
 WIDTH = 80
 VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "insufficient": "bold yellow"}
@@ -26,7 +28,7 @@ def verdict(word: str) -> Text:
 
 
 def paragraph(words: Cell, style: str = "", hang: int = 0) -> list[Text]:
-    """Wrapped to the screen; lines after the first are indented by `hang`."""
+    """Wrap text to the screen's width, indenting the lines after the first by `hang`."""
     text = words if isinstance(words, Text) else styled(words, style)
     lines = list(text.wrap(_WRAPPER, WIDTH - hang, overflow="fold"))
     for line in lines:
@@ -35,7 +37,7 @@ def paragraph(words: Cell, style: str = "", hang: int = 0) -> list[Text]:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> list[Text]:
-    """`align` has `<` or `>` for each column. The first column folds if the screen needs it."""
+    """Align each column by its `<` or `>` in `align`. The first folds if it is too wide."""
     cells = [[styled(name, "bold") for name in header]]
     cells += [[one if isinstance(one, Text) else styled(one) for one in row] for row in rows]
     widths = [max(cell_len(row[at].plain) for row in cells) for at in range(len(header))]
@@ -62,3 +64,25 @@ def _folded(name: str, width: int) -> list[str]:
 def _pad(cell: Text, width: int, align: str) -> Text:
     space = " " * (width - cell_len(cell.plain))
     return Text.assemble(cell, space) if align == "<" else Text.assemble(space, cell)
+
+
+def figure_cell(figure: Estimate, places: int = 3) -> Text:
+    """Format a figure, followed by its interval in dim type."""
+    bounds = interval(figure.low, figure.high, places)
+    return Text.assemble(share(figure.value, places), " " if bounds else "", styled(bounds, "dim"))
+
+
+def paragraphs(sentences: Iterable[str], style: str = "", hang: int = 0) -> list[Text]:
+    """Wrap each sentence, starting it on a new line."""
+    return [line for sentence in sentences for line in paragraph(sentence, style, hang)]
+
+
+def hidden_note(hidden: int, noun: str) -> list[Text]:
+    """Say how many rows a table left out, if any."""
+    note = f"... and {counted(hidden, f'more {noun}')}: see --all-labels"
+    return paragraph(note, "dim") if hidden else []
+
+
+def join_sections(sections: Iterable[Sequence[Text]]) -> list[Text]:
+    """Put a blank line between sections, and skip the empty ones."""
+    return [line for section in sections if section for line in (*section, Text())][:-1]

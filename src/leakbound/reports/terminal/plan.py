@@ -1,12 +1,16 @@
-"""A plan in a few sentences."""
+"""Print how many documents must be annotated to certify a target, and on what assumption."""
 
 from rich.text import Text
 
 from leakbound.analysis.planning.plan import Plan
 from leakbound.core.wording import counted
+from leakbound.reports.content.curve import subject
 from leakbound.reports.content.numbers import interval, level, places_for, share
-from leakbound.reports.terminal.curve import limit, subject
-from leakbound.reports.terminal.layout import paragraph
+from leakbound.reports.content.sentences import inequality
+from leakbound.reports.terminal.layout import (
+    paragraph,
+    paragraphs,
+)
 
 _NOTE = (
     "Draw the documents at random (leakbound sample) and fix their number beforehand. To look as "
@@ -17,15 +21,15 @@ _NOTE = (
 def plan_lines(result: Plan) -> list[Text]:
     return [
         *paragraph(_advice(result), "bold"),
-        *(line for said in (_basis(result), _if_worse(result)) if said for line in paragraph(said)),
+        *paragraphs(filter(None, [_basis(result), _if_worse(result)])),
         Text(),
-        *paragraph(_NOTE, "dim"),
-        *paragraph(result.signature, "dim"),
+        *paragraphs([_NOTE, result.signature], "dim"),
     ]
 
 
 def _advice(result: Plan) -> str:
-    target = f"{subject(result.metric, result.where)} {limit(result.at_least, result.at_most)}"
+    name = subject(result.metric, result.where)
+    target = f"{name} {inequality(result.at_least, result.at_most)}"
     pilot, needed = result.pilot, result.documents_needed
     if pilot and pilot.estimate.value is None:
         return f"The pilot has nothing to count for {target}: use a larger one, or --assume."

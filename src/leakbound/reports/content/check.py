@@ -1,4 +1,4 @@
-"""A check's evidence in plain words, for every kind of report."""
+"""Word a check's rules, findings and claims, and arrange its matrix of verdicts."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,35 +9,36 @@ from leakbound.gates.evidence import Cell, Check, Claim, Requirement, RuleOutcom
 from leakbound.reports.content import numbers, sentences
 from leakbound.stats.verdicts import WORST_FIRST
 
+_LEGEND = "A dash is not measured. Each cell applies the recall floors to that domain and label"
 
-def requirement(asks: Requirement) -> str:
-    moves = "rises" if asks.metric in LOWER_IS_BETTER else "drops"
+
+def requirement(required: Requirement) -> str:
+    moves = "rises" if required.metric in LOWER_IS_BETTER else "drops"
     words = {
         "at_least": "{metric} >= {limit:g}",
         "at_most": "{metric} <= {limit:g}",
         "max_drop": "{metric} {moves} by {limit:g} at most",
         "no_leaks": "no leaks",
-    }[asks.kind].format(metric=asks.metric, limit=asks.limit, moves=moves)
-    return words + " [point estimate only]" * (asks.judge == "point")
+    }[required.kind].format(metric=required.metric, limit=required.limit, moves=moves)
+    return f"{words} [point estimate only]" if required.judge == "point" else words
 
 
 def rule_title(rule: RuleOutcome) -> str:
     fields = dict.fromkeys(field for cell in rule.cells for field in cell.where)
-    return f"{rule.name}: {requirement(rule.requirement)}" + f" by {', '.join(fields)}" * bool(
-        fields
-    )
+    title = f"{rule.name}: {requirement(rule.requirement)}"
+    return f"{title} by {', '.join(fields)}" if fields else title
 
 
 def cell_name(cell: Cell) -> str:
     return f"{cell.suite}, {sentences.slice_name(cell.where)}" if cell.where else cell.suite
 
 
-def finding(cell: Cell, asks: Requirement) -> str:
-    """What was measured in a cell, and what would settle it."""
+def finding(cell: Cell, required: Requirement) -> str:
+    """Say what was measured in a cell, and what would settle it."""
     figure = cell.figure
     if figure.value is None or figure.low is None or (cell.difference or figure).value is None:
         return "not measured"
-    if asks.kind == "no_leaks":
+    if required.kind == "no_leaks":
         spans, leaks = counted(figure.total or 0, "span"), (figure.total or 0) - (figure.hits or 0)
         hiding = numbers.percent_range(0, 1 - figure.low).rpartition(" ")[2]
         if leaks:
@@ -53,15 +54,15 @@ def finding(cell: Cell, asks: Requirement) -> str:
         needed = sentences.still_needed(
             cell.difference or figure, cell.documents_needed, cell.documents
         )
-        said += f"; {needed}" + ", as a fail" * bool(
-            cell.documents_needed and _falls_short(cell, asks)
-        )
+        said += f"; {needed}"
+        if cell.documents_needed and _falls_short(cell, required):
+            said += ", as a fail"
     return said
 
 
-def _falls_short(cell: Cell, asks: Requirement) -> bool:
-    value, limit = (cell.difference or cell.figure).value or 0, asks.limit or 0
-    if asks.metric in LOWER_IS_BETTER:
+def _falls_short(cell: Cell, required: Requirement) -> bool:
+    value, limit = (cell.difference or cell.figure).value or 0, required.limit or 0
+    if required.metric in LOWER_IS_BETTER:
         return value > limit
     return value < (-limit if cell.difference else limit)
 
@@ -80,32 +81,39 @@ def headline(result: Check) -> str:
         held = sum(claim.verdict == "pass" for claim in claims)
         said += f", and {held:,} of {counted(len(claims), 'claim')} held"
     by_point = any(rule.requirement.judge == "point" for rule in result.rules)
-    caveat = " Some rules were judged by the point estimate only." * by_point
+    caveat = " Some rules were judged by the point estimate only." if by_point else ""
     return f"{said}, on {counted(len(result.suites), 'suite')}.{caveat}"
 
 
 def claim_verdict(claim: Claim) -> str:
-    return claim.verdict + " (point)" * any(cell.judge == "point" for cell in claim.grounds)
+    return f"{claim.verdict} (point)" if is_judged_by_point(claim) else claim.verdict
+
+
+def is_judged_by_point(claim: Claim) -> bool:
+    return any(cell.judge == "point" for cell in claim.grounds)
 
 
 def may_claim(result: Check) -> list[str]:
-    """A sentence for each domain and set of rules that its labels met."""
+    """Write one sentence for each domain and each set of rules that its labels met."""
     synthetic = {suite.name for suite in result.suites if suite.synthetic}
     held = [
-        (suite.name, "all labels together", _pooled(result, suite.name)) for suite in result.suites
+        (suite.name, "all labels together", _floors_met_overall(result, suite.name))
+        for suite in result.suites
     ]
-    held += [(c.domain, c.label, c.grounds) for c in _in_question(result) if c.verdict == "pass"]
+    held += [
+        (c.domain, c.label, c.grounds) for c in _reported_claims(result) if c.verdict == "pass"
+    ]
     labels = defaultdict(list)
     for domain, label, grounds in (one for one in held if one[2]):
-        met = " and ".join(_statement(result, cell) for cell in _strongest(result, grounds))
+        met = " and ".join(_statement(result, cell) for cell in _highest_floors(result, grounds))
         basis = f"On {domain} ({counted(grounds[0].documents, 'document')}"
         basis += ", synthetic, so diagnostic only)" if grounds[0].suite in synthetic else ")"
         labels[basis, met].append(label)
     return [f"{basis}, for {listing(names, 50)}: {met}." for (basis, met), names in labels.items()]
 
 
-def _pooled(result: Check, suite: str) -> list[Cell]:
-    """The floors that the suite met as a whole, unless it did so by over-masking."""
+def _floors_met_overall(result: Check, suite: str) -> list[Cell]:
+    """Return the floors that the whole suite met, or none if it met them by over-masking."""
     cells = [(rule, cell) for rule in result.rules for cell in rule.cells if cell.suite == suite]
     if any(r.requirement.metric in LOWER_IS_BETTER and c.verdict == "fail" for r, c in cells):
         return []
@@ -119,8 +127,8 @@ def _pooled(result: Check, suite: str) -> list[Cell]:
 
 
 def may_not_claim(result: Check) -> list[str]:
-    """Failures first, then what needs more documents, then what was never measured."""
-    claims = [claim for claim in _in_question(result) if claim.verdict != "pass"]
+    """List the failures first, then what needs more documents, then what was not measured."""
+    claims = [claim for claim in _reported_claims(result) if claim.verdict != "pass"]
     said, without = [], defaultdict(list)
     for claim in sorted(claims, key=lambda claim: WORST_FIRST.index(claim.verdict)):
         against = [cell for cell in claim.grounds if cell.verdict == claim.verdict]
@@ -129,7 +137,7 @@ def may_not_claim(result: Check) -> list[str]:
             without[claim.domain, reason].append(claim.label)
             continue
         cell = max(against, key=_growth_needed)
-        asks = result.rules[cell.rule - 1].requirement
+        required = result.rules[cell.rule - 1].requirement
         part = sentences.slice_name(
             {k: v for k, v in cell.where.items() if k not in ("label", "domain")}
         )
@@ -138,42 +146,80 @@ def may_not_claim(result: Check) -> list[str]:
             outcome += " over the whole suite"
         said.append(
             f"{claim.label} on {claim.domain}{f' ({part})' if part else ''}: "
-            f'"{requirement(asks)}" {outcome}: {finding(cell, asks)}.'
+            f'"{requirement(required)}" {outcome}: {finding(cell, required)}.'
         )
     return said + [f"{listing(names, 50)} on {on}: {why}." for (on, why), names in without.items()]
 
 
 def _growth_needed(cell: Cell) -> float:
-    """As a factor, since one cell counts a domain's documents and another the whole suite's."""
+    """Return how many times more documents are needed, so that cells of any size compare."""
     return (cell.documents_needed or float("inf")) / max(cell.documents, 1)
 
 
-def _in_question(result: Check) -> list[Claim]:
-    """The policy's claims; if it lists none, every cell of the matrix."""
+def _reported_claims(result: Check) -> list[Claim]:
+    """Return the policy's claims, or every cell of the matrix if it lists none."""
     return [claim for claim in result.matrix if claim.claimed] or result.matrix
 
 
-def _strongest(result: Check, grounds: Sequence[Cell]) -> list[Cell]:
-    """Of floors that differ only in height, the highest says it all."""
+def _highest_floors(result: Check, grounds: Sequence[Cell]) -> list[Cell]:
+    """Among floors that differ only in their limit, keep the highest."""
     best = {}
     for cell in sorted(grounds, key=lambda one: result.rules[one.rule - 1].requirement.limit or 0):
         rule = result.rules[cell.rule - 1]
-        asks = rule.requirement
-        best[asks.kind, asks.metric, asks.judge, rule.signatures[cell.suite]] = cell
+        required = rule.requirement
+        best[required.kind, required.metric, required.judge, rule.signatures[cell.suite]] = cell
     return list(best.values())
 
 
 def _statement(result: Check, cell: Cell) -> str:
     rule = result.rules[cell.rule - 1]
-    asks = rule.requirement
-    if asks.kind == "no_leaks":
-        return finding(cell, asks)
+    required = rule.requirement
+    if required.kind == "no_leaks":
+        return finding(cell, required)
     counted_by = dict(part.partition("=")[::2] for part in rule.signatures[cell.suite].split())
-    labelled = ", labels ignored" * ("ignore_labels" in counted_by)
-    is_masking = asks.metric in METRIC_TABLE and METRIC_TABLE[asks.metric].is_masking
+    labelled = ", labels ignored" if "ignore_labels" in counted_by else ""
+    is_masking = required.metric in METRIC_TABLE and METRIC_TABLE[required.metric].is_masking
     how = "" if is_masking else f" ({counted_by['match']} match{labelled})"
-    if asks.judge == "point":
-        return f"{asks.metric}{how} was at least {asks.limit:g} on these [point estimate only]"
+    if required.judge == "point":
+        return (
+            f"{required.metric}{how} was at least {required.limit:g} on these [point estimate only]"
+        )
     kind, _, confidence = counted_by["interval"].partition(":")
     caveat = "" if kind == "guarded" else f" by the {kind} interval, which can overclaim"
-    return f"{asks.metric}{how} is at least {asks.limit:g}, with {confidence}% confidence{caveat}"
+    floor = f"{required.metric}{how} is at least {required.limit:g}"
+    return f"{floor}, with {confidence}% confidence{caveat}"
+
+
+def signature_lines(result: Check) -> list[str]:
+    counting = (
+        f"{suite}: {how}" for rule in result.rules for suite, how in rule.signatures.items()
+    )
+    return [*dict.fromkeys(counting), result.signature]
+
+
+def matrix_grid(result: Check) -> tuple[list[str], dict[str, dict[str, Claim]]]:
+    """Return the matrix's domains, and its claims by label and then by domain."""
+    rows: dict[str, dict[str, Claim]] = {}
+    for claim in sorted(result.matrix, key=lambda claim: claim.label):
+        rows.setdefault(claim.label, {})[claim.domain] = claim
+    return list(dict.fromkeys(claim.domain for claim in result.matrix)), rows
+
+
+def matrix_word(claim: Claim | None) -> str:
+    if claim is None or not (claim.spans or claim.claimed):
+        return "-"
+    if not claim.grounds and not claim.claimed:
+        return "no floor"
+    return claim_verdict(claim) + ("*" if claim.claimed else "")
+
+
+def matrix_legend(result: Check) -> str:
+    if any(claim.claimed for claim in result.matrix):
+        return f"{_LEGEND}; those with * are claimed, and count towards the verdict."
+    return f"{_LEGEND}; only the rules decide the verdict, as the policy lists no claims."
+
+
+def cells_passed(rule: RuleOutcome) -> str:
+    """Say how many of a rule's cells pass. A rule with one cell needs no such count."""
+    passed = sum(cell.verdict == "pass" for cell in rule.cells)
+    return f"{passed:,} of {len(rule.cells):,} cells pass" if len(rule.cells) > 1 else ""

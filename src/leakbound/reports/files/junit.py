@@ -1,0 +1,55 @@
+"""Write a check as JUnit XML, for a CI system."""
+
+import re
+from collections.abc import Iterable, Sequence
+from xml.etree import ElementTree
+
+from leakbound.core.wording import printable
+from leakbound.gates.evidence import Check
+from leakbound.reports.content import check as words
+
+_NOT_XML = re.compile("[\ufffe\uffff]")
+
+
+def junit(result: Check) -> bytes:
+    """Write a test case for each cell. Too little evidence fails, as a skip would pass in CI."""
+    root = ElementTree.Element("testsuites", name="leakbound")
+    for rule in result.rules:
+        cases = [
+            (words.cell_name(cell), cell.verdict, words.finding(cell, rule.requirement))
+            for cell in rule.cells
+        ]
+        _suite(root, words.rule_title(rule), cases, rule.signatures.values())
+    if claims := [claim for claim in result.matrix if claim.claimed]:
+        cases = [
+            (
+                f"{c.domain}, {c.label}{words.claim_verdict(c).removeprefix(c.verdict)}",
+                c.verdict,
+                f"{c.spans} gold spans",
+            )
+            for c in claims
+        ]
+        _suite(root, "claims", cases, [result.signature])
+    for key in ("tests", "failures"):
+        root.set(key, str(sum(int(suite.get(key, 0)) for suite in root)))
+    ElementTree.indent(root)
+    content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return content + b"\n"
+
+
+def _suite(
+    root: ElementTree.Element, name: str, cases: Sequence[tuple[str, str, str]], how: Iterable[str]
+) -> None:
+    def element(parent: ElementTree.Element, tag: str, /, **values: object) -> ElementTree.Element:
+        safe = {key: _NOT_XML.sub("?", printable(str(value))) for key, value in values.items()}
+        return ElementTree.SubElement(parent, tag, safe)
+
+    failures = sum(verdict != "pass" for _, verdict, _ in cases)
+    suite = element(root, "testsuite", name=name, tests=len(cases), failures=failures, errors=0)
+    properties = element(suite, "properties")
+    for signature in dict.fromkeys(how):
+        element(properties, "property", name="signature", value=signature)
+    for case_name, verdict, found in cases:
+        case = element(suite, "testcase", classname=name, name=case_name)
+        if verdict != "pass":
+            element(case, "failure", type=verdict, message=f"{verdict}: {found}")
