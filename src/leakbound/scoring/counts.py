@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact, order_by
-from leakbound.scoring.outcomes import Outcomes
+from leakbound.scoring.outcomes import Outcomes, Side
 from leakbound.scoring.ranges import Ranges
 
 
@@ -83,12 +83,16 @@ def members(row: Ints, counted: Flags, kind: Ints | None, width: int) -> Members
     return Members(span[order], group[order], counted[order])
 
 
+def gold_members(gold: Side, kind: Ints | None, width: int) -> Members:
+    span, group, counted = members(gold.row, gold.counted, kind, width)
+    return Members(span[counted], group[counted], counted[counted])
+
+
 def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None) -> Counts:
     """Count one block. `kinds` holds the span kinds of the gold and of the predictions."""
     block, masking, matches = outcomes.block, outcomes.masking, outcomes.matches
     gold_kind, predicted_kind = kinds or (None, None)
-    gold = members(outcomes.gold.row, outcomes.gold.counted, gold_kind, width)
-    gold = Members(*(column[gold.counted] for column in gold))  # type: ignore[arg-type]
+    gold = gold_members(outcomes.gold, gold_kind, width)
     predicted = members(outcomes.predicted.row, outcomes.predicted.counted, predicted_kind, width)
     size = len(block.lengths)
     gold_document = outcomes.gold.spans.document[gold.span] - block.first

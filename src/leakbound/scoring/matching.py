@@ -7,8 +7,6 @@ import numpy as np
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.scoring.ranges import Ranges, has_equal, overlap_counts, overlapping_pairs
 
-MATCHES = ("overlap", "exact", "iou")
-
 
 class Matches(NamedTuple):
     pieces: Ints  # for each gold span, how many predictions match it

@@ -73,7 +73,7 @@ class Scorer:
     def score(self, block: Block) -> Outcomes:
         spans = block.spans.relabelled(self._gold_code)
         gold = self._side(block, spans, self._gold_row, self._gold_row >= 0)
-        entities = None if block.entities is None else _entities(block, block.entities, spans)
+        entities = None if block.entities is None else block.entities[_distinct(block, spans)]
         spans = self.predictions.within(block)
         if self.rules.threshold is not None:
             spans = spans[~(spans.score < self._min_score[spans.label])]
@@ -111,7 +111,8 @@ class Scorer:
 
     def _side(self, block: Block, spans: Spans, rows: Ints, scored: Flags) -> Side:
         given = len(spans)
-        spans, placed = _deduplicate(spans, Ranges(*block.place(spans)), block.extent)
+        spans = spans[_distinct(block, spans)]
+        placed = Ranges(*block.place(spans))
         counted = scored[spans.label]
         if self.rules.ignore_labels:
             # Without their labels, spans with the same offsets are identical.
@@ -145,24 +146,16 @@ def _lane_by_label(span: Ints, placed: Ranges, label: Ints, block: Block) -> Lan
     return Lane(span[order], placed.take(span[order]).shifted(label[order] * block.extent))
 
 
-def _deduplicate(spans: Spans, placed: Ranges, extent: int) -> tuple[Spans, Ranges]:
-    """Sort by position and drop duplicates, keeping an unscored or the top-scored copy."""
-    position = placed.start * extent + placed.end
+def _distinct(block: Block, spans: Spans) -> Ints | slice:
+    """Select the spans in order of position, and of duplicates the unscored or top-scored one."""
+    start, end = block.place(spans)
+    position = start * block.extent + end
     if (position[1:] > position[:-1]).all():
-        return spans, placed
+        return slice(None)
     order = np.lexsort((-np.nan_to_num(spans.score, nan=np.inf), spans.label, position))
     # Empty spans stand for different values that are not in the text, so all are kept.
-    same = _is_repeat(position[order], spans.label[order]) & (placed.sizes[order[1:]] > 0)
-    order = np.delete(order, np.flatnonzero(same) + 1)
-    return spans[order], placed.take(order)
-
-
-def _entities(block: Block, entities: Ints, given: Spans) -> Ints:
-    """Return the entity of each gold span that `_deduplicate` keeps, in the same order."""
-    start, end = block.place(given)
-    order = np.lexsort((given.label, end, start))
-    same = _is_repeat((start * block.extent + end)[order], given.label[order])
-    return entities[np.delete(order, np.flatnonzero(same) + 1)]
+    same = _is_repeat(position[order], spans.label[order]) & (end > start)[order[1:]]
+    return np.delete(order, np.flatnonzero(same) + 1)
 
 
 def _is_repeat(one: Ints, other: Ints) -> Flags:

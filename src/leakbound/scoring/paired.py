@@ -6,7 +6,14 @@ import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact, order_by
 from leakbound.core.metrics import F_SCORES, METRIC_TABLE
-from leakbound.scoring.counts import Counts, Members, Share, members, once_a_group, safe_entities
+from leakbound.scoring.counts import (
+    Counts,
+    Share,
+    gold_members,
+    members,
+    once_a_group,
+    safe_entities,
+)
 from leakbound.scoring.outcomes import Outcomes
 from leakbound.scoring.ranges import Ranges
 
@@ -62,9 +69,8 @@ class _Entries:
             for metric, (hits, total, base) in counts.shares.items()
         }
 
-    def add_up(self, group: Ints, document: Ints, *values: Ints | Flags) -> list[Floats]:
-        entry = self._entry(group, document)
-        return [add_up(entry, column, len(self._keys)) for column in values]
+    def add_up(self, group: Ints, document: Ints, values: Ints | Flags) -> Floats:
+        return add_up(self._entry(group, document), values, len(self._keys))
 
     def counts(self, shares: dict[str, Share]) -> Counts:
         group, document = np.divmod(self._keys, self._size)
@@ -87,32 +93,22 @@ def _hit_by_both(
     For `over_masking` this is minus the union; the caller adds each detector's own count.
     """
     a, b, side = one.outcomes, other.outcomes, one.outcomes.gold
-    gold = members(side.row, side.counted, one.kinds and one.kinds[0], width)
-    gold = Members(*(column[gold.counted] for column in gold))  # type: ignore[arg-type]
+    gold = gold_members(side, one.kinds and one.kinds[0], width)
     graphemes = once_a_group(a.masking.gold_graphemes, gold, a.block.extent)
     hidden = a.masking.hidden_graphemes, b.masking.hidden_graphemes
+    covered = [own.covered_within(graphemes) for own in hidden]
     either = _sorted_together(*hidden)[0].merged()
-    found, masked, covered = entries.add_up(
-        gold.group,
-        side.spans.document[gold.span],
-        ((a.matches.pieces > 0) & (b.matches.pieces > 0))[gold.span],
-        (a.masking.masked & b.masking.masked)[gold.span],
-        sum((own.covered_within(graphemes) for own in hidden), -either.covered_within(graphemes)),
-    )
-    over = -_over_masked_by_either(one, other, entries, width)
-    linked = {}
-    if a.entities is not None:
-        first, safe = safe_entities(a.entities, a.masking.masked & b.masking.masked, gold)
-        (linked["entity_recall"],) = entries.add_up(
-            gold.group, side.spans.document[gold.span], first & safe
-        )
-    return {
-        **linked,
-        "recall": found,
-        "masked_recall": masked,
-        "grapheme_recall": covered,
-        "over_masking": over,
+    masked = a.masking.masked & b.masking.masked
+    hits = {
+        "recall": ((a.matches.pieces > 0) & (b.matches.pieces > 0))[gold.span],
+        "masked_recall": masked[gold.span],
+        "grapheme_recall": covered[0] + covered[1] - either.covered_within(graphemes),
     }
+    if a.entities is not None:
+        hits["entity_recall"] = np.logical_and(*safe_entities(a.entities, masked, gold))
+    document = side.spans.document[gold.span]
+    shared = {name: entries.add_up(gold.group, document, own) for name, own in hits.items()}
+    return shared | {"over_masking": -_over_masked_by_either(one, other, entries, width)}
 
 
 def _over_masked_by_either(
@@ -130,7 +126,7 @@ def _over_masked_by_either(
     found = members(joined(a.row, b.row), np.ones(len(order), bool), kind, width)
     sizes = once_a_group(innocent, found, one.outcomes.block.extent).sizes
     documents = joined(a.spans.document, b.spans.document)[found.span]
-    return entries.add_up(found.group, documents, sizes)[0]
+    return entries.add_up(found.group, documents, sizes)
 
 
 def _sorted_together(one: Ranges, other: Ranges) -> tuple[Ranges, Ints]:

@@ -35,7 +35,7 @@ class Projected(NamedTuple):
     precision: Bounds
 
 
-def carry(
+def project(
     recall: Bounds, false_alarm_rate: Bounds, prevalence: float, population: int
 ) -> Projected:
     """Project two rates onto a population. Precision takes both at their worst, then best."""

@@ -57,7 +57,6 @@ _LOWER_BOUNDS: dict[str, Callable[[Sums, Floats], Floats]] = {
     "wilson": _wilson,
     "clopper-pearson": _clopper_pearson,
 }
-INTERVALS = (*_LOWER_BOUNDS, "bootstrap")
 
 
 def resampled_totals(units: Floats, seed: int, resamples: int = RESAMPLES) -> Floats:

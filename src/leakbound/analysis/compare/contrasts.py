@@ -10,7 +10,12 @@ from leakbound.analysis.compare.differences import Differences, Pair, measure_pa
 from leakbound.analysis.compare.fairness import ScoresByMatchMode, fairness_notices, winner_notices
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
-from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.signature import (
+    Header,
+    scorer_for,
+    settings_of,
+    signature_of,
+)
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Corpus, Predictions
@@ -85,15 +90,9 @@ class SeedRange(msgspec.Struct, frozen=True):
     seeds: int
 
 
-class Comparison(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="comparison"):
+class Comparison(Header, frozen=True, kw_only=True, tag_field="kind", tag="comparison"):
     """The result of `compare`. `overall`, `labels` and `slices` are None with several contrasts."""
 
-    format_version: int = 1
-    signature: str
-    settings: Settings
-    inputs: dict[str, Any]
-    documents: int
-    synthetic: bool
     overall: Row | None
     labels: dict[str, Row] | None
     slices: list[PairedSlice] | None

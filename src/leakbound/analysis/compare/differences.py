@@ -84,7 +84,7 @@ class Differences:
     def _resampled(self) -> dict[str, Floats]:
         """For each metric, the bootstrap's lower bounds, upper bounds and p-values by cell."""
         metrics: dict[str, Callable[[Floats], Floats]] = {
-            metric: partial(_column, RESAMPLED.index(metric)) for metric in UNPAIRED
+            metric: partial(np.take, indices=RESAMPLED.index(metric), axis=1) for metric in UNPAIRED
         }
         metrics |= {name: partial(_f_score, beta) for name, beta in self.baseline.betas.items()}
         table, options = self._tallies.sides.table, self._options
@@ -129,7 +129,7 @@ def measure_pairs(
         {pair: _PairTallies(Tally(s, units), Tally(s, units, keep=True)) for pair in pairs}
         for s in slicings
     ]
-    for page in pages(gold, [tallies[0] for tallies in own]):
+    for page in pages(gold, slicings):
         outcomes = [_with_shared_rows(one.score(page.block), one.rows, rows) for one in scorers]
         by_traits: dict[tuple[str, ...], tuple[list[BlockCounts], list[tuple[Counts, Counts]]]] = {}
         for slicing, tallies, paired in zip(slicings, own, joint, strict=True):
@@ -169,10 +169,6 @@ def _with_shared_rows(outcomes: Outcomes, own: Sequence[str], shared: Sequence[s
 def _block_counts(page: Page, outcomes: Outcomes, slicing: Slicing) -> BlockCounts:
     kinds = slicing.kinds_of(page, outcomes)
     return BlockCounts(outcomes, kinds, count(outcomes, slicing.width, kinds))
-
-
-def _column(at: int, shares: Floats) -> Floats:
-    return shares[:, at]
 
 
 def _f_score(beta: float, shares: Floats) -> Floats:

@@ -59,11 +59,7 @@ def _parsed(given: System) -> list[NamedSystem]:
             if not all(rest.split(",")):
                 cause = f"{quoted(given)} leaves out a file"
                 raise InputError(Fault(cause, "Write NAME=FILE, or NAME=FILE,FILE for seeds."))
-            return [
-                NamedSystem(
-                    name, [rest] if _is_one_system(rest) and "," not in rest else _split(rest)
-                )
-            ]
+            return [NamedSystem(name, _split(rest))]
     return [NamedSystem(None, [given])]
 
 
@@ -72,19 +68,15 @@ def _is_one_system(given: str) -> bool:
 
 
 def _split(seeds: str) -> list[str]:
-    """A comma that is part of one path, URL or command stays."""
+    """Split a list of seeds at its commas, unless they belong to one path, URL or command."""
     parts = seeds.split(",")
     return parts if all(map(_is_one_system, parts)) or not _is_one_system(seeds) else [seeds]
 
 
 def _seeds(value: Any) -> Sequence[Any]:
     """A list is one run if it holds documents, and otherwise a run for each seed."""
-    is_runs = (
-        isinstance(value, list | tuple)
-        and value
-        and not isinstance(value[0], Mapping | msgspec.Struct)
-    )
-    return value if is_runs else [value]
+    is_list = isinstance(value, list | tuple) and value
+    return value if is_list and not isinstance(value[0], Mapping | msgspec.Struct) else [value]
 
 
 def entrants_of(systems: Sequence[NamedSystem], gold: Corpus, options: Options) -> list[Entrant]:
@@ -109,15 +101,12 @@ def entrants_of(systems: Sequence[NamedSystem], gold: Corpus, options: Options) 
     entrants: list[Entrant] = []
     for place, (name, seeds) in enumerate(systems):
         system = name or _name(seeds[0], found[len(entrants)], place, sources)
-        if name is None and system in {
-            *(one.name for one in systems),
-            *(e.system for e in entrants),
-        }:
+        taken = {one.name for one in systems} | {one.system for one in entrants}
+        if name is None and system in taken:
             system = f"{system} ({place + 1})"
-        names = (
-            [system] if len(seeds) == 1 else [f"{system} seed {n + 1}" for n in range(len(seeds))]
-        )
-        entrants += [Entrant(one, system, found[len(entrants) + n]) for n, one in enumerate(names)]
+        for seed in range(1, len(seeds) + 1):
+            run = system if len(seeds) == 1 else f"{system} seed {seed}"
+            entrants.append(Entrant(run, system, found[len(entrants)]))
     return entrants
 
 
@@ -141,9 +130,8 @@ def with_pairs(
     if options.running.filter:
         plain = len(entrants)
         # Each filter against its own system, and the filtered systems against each other.
-        pairs += [(at, at + plain) for at in range(plain)] + [
-            (a + plain, b + plain) for a, b in pairs
-        ]
+        among_filtered = [(a + plain, b + plain) for a, b in pairs]
+        pairs += [(at, at + plain) for at in range(plain)] + among_filtered
         entrants = entrants + [
             Entrant(f"{name}+filter", f"{system}+filter", filtered(found, gold, options))
             for name, system, found in entrants

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from leakbound.analysis.errors.excerpts import span_text
-from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate, estimates_of
 from leakbound.analysis.shared.units import Units
-from leakbound.analysis.threshold.curves import estimates_of
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.corpus import Corpus
 from leakbound.inputs.options import Options

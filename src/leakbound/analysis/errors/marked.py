@@ -30,7 +30,7 @@ class Marked(NamedTuple):
     length: int
     start: int
     text: str
-    gold: list[Mark]  # the ranges of leaking gold spans that are still readable
+    gold: list[Mark]
     predicted: list[Mark]
     exposed: list[tuple[int, int]]  # what is left to read of the gold spans that leak
     leaks: int  # in the whole document

@@ -11,6 +11,7 @@ from leakbound.analysis.shared.measurement import count_page
 from leakbound.analysis.shared.projection import metric_bounds, shares_of
 from leakbound.analysis.shared.selection import ABSENT, selection_of
 from leakbound.analysis.shared.slicing import BUILT_IN, Slicing
+from leakbound.analysis.shared.tally import pages
 from leakbound.analysis.shared.targets import checked_limits
 from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
@@ -19,7 +20,6 @@ from leakbound.core.metrics import require_measured
 from leakbound.core.wording import listing, printable
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
-from leakbound.scoring.traits import Page
 from leakbound.stats.intervals import bounds
 from leakbound.stats.sums import Sums
 
@@ -95,8 +95,7 @@ class SliceChoice:
         """Return each share's hits and total for every document of the gold."""
         gold = self._scorer.gold
         found = {share: (np.zeros(len(gold)), np.zeros(len(gold))) for share in shares}
-        texts = gold.texts_by_block() if self._slicing.needs_text else ((),) * len(gold.blocks)
-        for page in map(Page, gold.blocks, texts):
+        for page in pages(gold, [self._slicing]):
             counts = count_page(page, self._scorer.score(page.block), self._slicing)
             for share in shares:
                 require_measured(share, counts.shares)
@@ -120,7 +119,7 @@ def checked_where(where: Any, label: str | None) -> dict[str, str]:
     chosen = selection_of(None, label, where)
     if len(chosen.label or ()) > 1:
         raise InputError(Fault("several labels are named", "Run once for each."))
-    slices = {field: ABSENT if one is None else one for field, one in chosen.where.items()}
+    slices = {field: _value_name(one) for field, one in chosen.where.items()}
     return ({"label": chosen.label[0]} if chosen.label else {}) | slices
 
 

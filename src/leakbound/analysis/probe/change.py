@@ -7,10 +7,10 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate, estimates_of
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.stats.difference import Changes
-from leakbound.stats.intervals import Bounds, bounds
+from leakbound.stats.intervals import bounds
 from leakbound.stats.sums import Sums
 from leakbound.stats.verdicts import WORST_FIRST, Verdict, judge
 
@@ -52,7 +52,7 @@ class Pairs:
         return Pairs(*(column[kept] for column in columns))  # type: ignore[arg-type]
 
     def change(self, confidence: float, max_drop: float | None) -> Change:
-        difference = _estimate(self._changes.bounds(confidence))
+        [difference] = estimates_of(self._changes.bounds(confidence))
         documents, verdict, needed = len(np.unique(self.document)), None, None
         if max_drop is not None:
             verdict = judge(difference.low, difference.high, -max_drop, at_least=True)
@@ -74,8 +74,8 @@ class Pairs:
         return float(self._changes.p_values(alpha)[0]) if dropped else 1.0
 
     def _share(self, hits: Flags, confidence: float) -> Estimate:
-        limits = bounds(self._sums(hits), "guarded", confidence)
-        return _estimate(limits, int(hits.sum()), len(hits))
+        sums = self._sums(hits)
+        return estimates_of(bounds(sums, "guarded", confidence), sums)[0]
 
     @cached_property
     def _changes(self) -> Changes:
@@ -86,8 +86,3 @@ class Pairs:
         units, unit = np.unique(self.unit, return_inverse=True)
         k, m = (add_up(unit, column, len(units)) for column in (hits, np.ones_like(hits)))
         return Sums.of(k[np.newaxis], m[np.newaxis])
-
-
-def _estimate(found: Bounds, hits: int | None = None, total: int | None = None) -> Estimate:
-    value, low, high = (float(column[0]) for column in found)
-    return Estimate(value, low, high, hits, total)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leakbound.analysis.shared.signature import rules_of
 from leakbound.core.arrays import Flags
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document, Span
@@ -18,7 +19,7 @@ from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.inputs.options import Options
 from leakbound.labels.resolution import LabelMap, resolve
-from leakbound.scoring.outcomes import Rules, Scorer
+from leakbound.scoring.outcomes import Scorer
 
 # Takes a probe's name and its documents, and returns the detector's answers in the same order.
 Detect = Callable[[str, Sequence[Document]], Sequence[Document]]
@@ -37,11 +38,7 @@ class Trials:
         self.detect = detect
         self._gold, self.options, self._metric = gold, options, metric
         self._predicted: set[str] = set()
-        labels = self.labels()
-        only = None if options.only is None else labels.select(options.only)
-        self.rules = Rules(
-            options.match, options.iou, options.threshold, options.ignore_labels, only
-        )
+        self.rules = rules_of(self.labels(), options)
 
     def labels(self) -> LabelMap:
         """Resolve labels against the whole gold, so that they mean the same in every probe."""

@@ -6,8 +6,11 @@ from statistics import fmean
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from leakbound.core.metrics import METRICS
+from leakbound.stats.intervals import Bounds
+from leakbound.stats.sums import Sums
 
 
 class Estimate(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,6 +50,18 @@ class Metrics(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def number(value: Any) -> float | None:
     return None if math.isnan(value) else float(value)
+
+
+def estimates_of(limits: Bounds, sums: Sums | None = None) -> list[Estimate]:
+    """Return an estimate for each cell, with its hits and total if `sums` is given."""
+    figures = zip(*(map(number, np.atleast_1d(column).tolist()) for column in limits), strict=True)
+    if sums is None:
+        return [Estimate(value, low, high) for value, low, high in figures]
+    hits, totals = (np.atleast_1d(column).astype(int).tolist() for column in (sums.k, sums.m))
+    return [
+        Estimate(value, low, high, k, m)
+        for (value, low, high), k, m in zip(figures, hits, totals, strict=True)
+    ]
 
 
 def macro_average(rows: Sequence[Metrics], metrics: Sequence[str]) -> Metrics:

@@ -8,7 +8,7 @@ import numpy as np
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
 from leakbound.analysis.shared.projection import Projection, shares_of
 from leakbound.analysis.shared.slicing import Slicing
-from leakbound.analysis.shared.tally import Tally, add_block_counts, pages
+from leakbound.analysis.shared.tally import Tally, pages
 from leakbound.analysis.shared.units import Units
 from leakbound.core.metrics import OPTIONAL_SHARES, SHARES
 from leakbound.inputs.options import Options
@@ -92,19 +92,20 @@ def measure(
 ) -> list[Measurement]:
     """Measure each list of fields in one pass. `watch` is given each block's unsliced counts."""
     keep = options.interval == "bootstrap"
-    slicings = (Slicing(scorer.gold, fields, scorer.rows) for fields in field_lists)
+    slicings = [Slicing(scorer.gold, fields, scorer.rows) for fields in field_lists]
     tallies = [Tally(slicing, units, keep=keep) for slicing in slicings]
-    for page in pages(scorer.gold, tallies):
-        add_block_counts(tallies, partial(_count, page, scorer.score(page.block), watch))
+    for page in pages(scorer.gold, slicings):
+        outcomes = scorer.score(page.block)
+        by_traits: dict[tuple[str, ...], Counts] = {}  # slicings with the same traits count once
+        for tally in tallies:
+            traits = tuple(tally.slicing.traits)
+            if traits not in by_traits:
+                by_traits[traits] = count_page(page, outcomes, tally.slicing)
+            tally.add(by_traits[traits])
+        if watch and () in by_traits:
+            watch(outcomes, by_traits[()])
     return [Measurement(tally, len(scorer.gold_rows), options) for tally in tallies]
 
 
 def count_page(page: Page, outcomes: Outcomes, slicing: Slicing) -> Counts:
     return count(outcomes, slicing.width, slicing.kinds_of(page, outcomes))
-
-
-def _count(page: Page, outcomes: Outcomes, watch: Watch | None, slicing: Slicing) -> Counts:
-    counts = count_page(page, outcomes, slicing)
-    if watch and not slicing.traits:
-        watch(outcomes, counts)
-    return counts

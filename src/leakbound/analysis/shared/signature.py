@@ -1,4 +1,4 @@
-"""What every analysis starts from, and what it records of how it counted."""
+"""Build the scorer from the options, and record in a result how it counted: its signature."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.options import OPTIONS
 from leakbound.core.version import __version__
 from leakbound.inputs.options import Options
-from leakbound.labels.resolution import resolve
+from leakbound.labels.resolution import LabelMap, resolve
 from leakbound.scoring.outcomes import Rules, Scorer
 
 _PLAIN = re.compile(r"[\w.,:+-]{1,40}")
@@ -31,11 +31,25 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     options: dict[str, Any]
 
 
+class Header(msgspec.Struct, frozen=True, kw_only=True):
+    """The fields that open a stored result: what was counted, and how."""
+
+    format_version: int = 1
+    signature: str
+    settings: Settings
+    inputs: dict[str, Any]
+    documents: int
+    synthetic: bool
+
+
 def scorer_for(gold: Corpus, predictions: Predictions, options: Options) -> Scorer:
     labels = resolve(gold.label_counts(), predictions.labels, options.labels)
+    return Scorer(gold, predictions, labels, rules_of(labels, options))
+
+
+def rules_of(labels: LabelMap, options: Options) -> Rules:
     only = None if options.only is None else labels.select(options.only)
-    rules = Rules(options.match, options.iou, options.threshold, options.ignore_labels, only)
-    return Scorer(gold, predictions, labels, rules)
+    return Rules(options.match, options.iou, options.threshold, options.ignore_labels, only)
 
 
 def settings_of(scorer: Scorer, units: Units, options: Options) -> Settings:
@@ -74,12 +88,10 @@ def signature_of(settings: Settings, mapping_digest: str) -> str:
 
 
 def _word(value: object) -> str:
-    """A short value as it is; any other by its hash."""
+    """Return a short, plain value as it is, and the hash of any other."""
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if isinstance(value, bool):
         return text.lower()
-    return (
-        text
-        if _PLAIN.fullmatch(text)
-        else "#" + hashlib.sha256(ascii(value).encode()).hexdigest()[:8]
-    )
+    if _PLAIN.fullmatch(text):
+        return text
+    return "#" + hashlib.sha256(ascii(value).encode()).hexdigest()[:8]

@@ -48,10 +48,6 @@ class Slicing:
         values = itertools.product(*(trait.values for trait in self.traits.values()))
         self.kinds: list[Where] = [dict(zip(self.traits, one, strict=True)) for one in values]
 
-    @property
-    def needs_text(self) -> bool:
-        return any(trait.needs_text for trait in self.traits.values())
-
     def kind_of(self, page: Page, spans: Ranges) -> Ints:
         kind = np.zeros(len(spans.start), np.int64)
         for trait in self.traits.values():

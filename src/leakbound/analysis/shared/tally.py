@@ -180,18 +180,8 @@ class _Weighted:
         return exact.at_effective_size(self._squared.sums[name].m)
 
 
-def pages(gold: Corpus, tallies: Sequence[Tally]) -> Iterator[Page]:
+def pages(gold: Corpus, slicings: Sequence[Slicing]) -> Iterator[Page]:
     """Yield a page for each block. Its texts are loaded only if a slicing needs them."""
-    if any(tally.slicing.needs_text for tally in tallies):
+    if any(trait.needs_text for slicing in slicings for trait in slicing.traits.values()):
         return map(Page, gold.blocks, gold.texts_by_block())
     return (Page(block, ()) for block in gold.blocks)
-
-
-def add_block_counts(tallies: Sequence[Tally], count: Callable[[Slicing], Counts]) -> None:
-    """Add a block to every tally, counting it once for all slicings with the same traits."""
-    counted: dict[tuple[str, ...], Counts] = {}
-    for tally in tallies:
-        traits = tuple(tally.slicing.traits)
-        if traits not in counted:
-            counted[traits] = count(tally.slicing)
-        tally.add(counted[traits])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from leakbound.analysis.threshold.curves import Curves, estimates_of
+from leakbound.analysis.shared.figures import estimates_of
+from leakbound.analysis.threshold.curves import Curves
 from leakbound.analysis.threshold.result import Calibration, CalibrationVerdict, ScoreBand
 from leakbound.core.arrays import Floats, add_up, compact
 from leakbound.stats.intervals import bounds

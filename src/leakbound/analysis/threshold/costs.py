@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
-from leakbound.analysis.shared.figures import Estimate
-from leakbound.analysis.threshold.curves import FALLING, Curves, estimates_of
+from leakbound.analysis.shared.figures import Estimate, estimates_of
+from leakbound.analysis.threshold.curves import FALLING, Curves
 from leakbound.analysis.threshold.result import Costs, Traffic
 from leakbound.core.arrays import Floats, add_up
 from leakbound.core.errors import Fault, InputError, is_whole, is_within, require, require_choice
 from leakbound.scoring.survival import Scored
-from leakbound.stats.amounts import carry, complement, mean_bounds, times
+from leakbound.stats.amounts import complement, mean_bounds, project, times
 from leakbound.stats.intervals import Bounds
 from leakbound.stats.steps import Steps
 from leakbound.stats.sums import Sums
@@ -152,8 +152,8 @@ def traffic_at(curves: Curves, threshold: float, stakes: Stakes) -> Traffic:
 def traffic_of(recall: Estimate, false_alarm_rate: Estimate, stakes: Stakes) -> Traffic:
     prevalence = float(stakes.prevalence or 0)
     population = int(stakes.population_size or POPULATION)
-    carried = carry(bounds_of(recall), bounds_of(false_alarm_rate), prevalence, population)
-    true, false, misses, precision = (estimates_of(one)[0] for one in carried)
+    projected = project(bounds_of(recall), bounds_of(false_alarm_rate), prevalence, population)
+    true, false, misses, precision = (estimates_of(one)[0] for one in projected)
     return Traffic(
         prevalence=prevalence,
         population=population,

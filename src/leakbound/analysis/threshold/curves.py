@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leakbound.analysis.shared.figures import Estimate, number
+from leakbound.analysis.shared.figures import Estimate, estimates_of
 from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.result import Point
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
@@ -128,17 +128,6 @@ class Curves:
         eligible = self.has_gold() == (metric == "flagged")
         raised = eligible[events.document] & ((events.hits == 0) | (metric == "flagged"))
         return events[raised].by_document(np.maximum), eligible
-
-
-def estimates_of(limits: Bounds, sums: Sums | None = None) -> list[Estimate]:
-    figures = zip(*(map(number, np.atleast_1d(column).tolist()) for column in limits), strict=True)
-    if sums is None:
-        return [Estimate(value, low, high) for value, low, high in figures]
-    hits, totals = (np.atleast_1d(column).astype(int).tolist() for column in (sums.k, sums.m))
-    return [
-        Estimate(value, low, high, k, m)
-        for (value, low, high), k, m in zip(figures, hits, totals, strict=True)
-    ]
 
 
 def thin_out(values: Floats, most: int, keep: Sequence[float] = ()) -> Floats:

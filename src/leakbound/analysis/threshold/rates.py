@@ -3,9 +3,8 @@
 import msgspec
 import numpy as np
 
-from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.figures import Estimate, estimates_of
 from leakbound.analysis.threshold.costs import LARGEST, PER, Stakes, bounds_of, traffic_of
-from leakbound.analysis.threshold.curves import estimates_of
 from leakbound.analysis.threshold.result import Rates
 from leakbound.core.errors import Fault, InputError, is_whole, is_within, require
 from leakbound.core.version import __version__
