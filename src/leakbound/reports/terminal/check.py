@@ -1,4 +1,4 @@
-"""Print a check: the verdict, the matrix, the rules, and what may be claimed."""
+"""Print a check's verdict overall, by label and domain, and by rule, and what may be claimed."""
 
 from collections.abc import Sequence
 
