@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the old one, or none, and never half of one."""
+"""Read small files, and write files atomically, so that a failure never leaves half of one."""
 
 import glob
 import os

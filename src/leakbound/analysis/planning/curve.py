@@ -1,7 +1,6 @@
 """Track a metric and its interval as documents are added, to tell when annotation can stop."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -10,7 +9,12 @@ from leakbound.analysis.planning.series import Series, SliceChoice, unit_of_chos
 from leakbound.analysis.shared.figures import number
 from leakbound.analysis.shared.notices import input_notices
 from leakbound.analysis.shared.projection import metric_bounds, shares_of
-from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.signature import (
+    Header,
+    scorer_for,
+    settings_of,
+    signature_of,
+)
 from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions
@@ -42,15 +46,9 @@ class Point(msgspec.Struct, frozen=True):
     total: int | None
 
 
-class Curve(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="curve"):
+class Curve(Header, frozen=True, kw_only=True, tag_field="kind", tag="curve"):
     """The result of `curve`. It holds only aggregates: no text, document id or file name."""
 
-    format_version: int = 1
-    signature: str
-    settings: Settings
-    inputs: dict[str, Any]
-    documents: int
-    synthetic: bool
     metric: str
     where: dict[str, str]  # empty for the overall figure
     at_least: float | None

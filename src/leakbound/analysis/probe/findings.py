@@ -1,7 +1,6 @@
 """Apply each probe's perturbation, measure the drop in recall, and build the `Probing` result."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from leakbound.analysis.probe.settings import POSITION, ProbeSettings
 from leakbound.analysis.probe.trials import Original, Trials, sampled
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import measure
-from leakbound.analysis.shared.signature import Settings, settings_of, signature_of
+from leakbound.analysis.shared.signature import Header, settings_of, signature_of
 from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices
 from leakbound.analysis.shared.weights import WEIGHT_FIELD
 from leakbound.core.corpus import Corpus
@@ -45,15 +44,9 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
     reach: int | None  # if it goes blind: the last character at which a value is still found
 
 
-class Probing(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="probe"):
+class Probing(Header, frozen=True, kw_only=True, tag_field="kind", tag="probe"):
     """The result of `probe`. It holds only aggregates: no text, document id or file name."""
 
-    format_version: int = 1
-    signature: str
-    settings: Settings
-    inputs: dict[str, Any]
-    documents: int  # that were probed
-    synthetic: bool
     metric: str
     max_drop: float | None
     verdict: Verdict | None

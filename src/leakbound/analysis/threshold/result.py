@@ -1,11 +1,11 @@
 """The result types of `threshold`. They hold only aggregates, and a bounded number of points."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
 from leakbound.analysis.shared.figures import Estimate
-from leakbound.analysis.shared.signature import Settings
+from leakbound.analysis.shared.signature import Header
 from leakbound.stats.verdicts import Verdict
 
 CalibrationVerdict: TypeAlias = Literal[
@@ -79,13 +79,7 @@ class Traffic(msgspec.Struct, frozen=True, kw_only=True):
     leaking: Estimate | None = None  # documents not fully masked
 
 
-class Sweep(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="threshold"):
-    format_version: int = 1
-    signature: str
-    settings: Settings
-    inputs: dict[str, Any]
-    documents: int
-    synthetic: bool
+class Sweep(Header, frozen=True, kw_only=True, tag_field="kind", tag="threshold"):
     floor: dict[str, float]
     verdict: Verdict | None  # None without a floor
     threshold: float | None  # the highest that is certified
