@@ -23,6 +23,7 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str | None = None
     spans: Sequence[Span] = ()
     meta: Mapping[str, Any] = {}
+    unread: Sequence[tuple[int, int]] = ()  # stretches that nobody annotated, left out of counts
 
     def __repr__(self) -> str:
         # A repr ends up in logs and tracebacks, where the text must not.

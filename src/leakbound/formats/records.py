@@ -25,11 +25,13 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     offsets: str | None = None  # keys of `offsets.WORDS`, separated by commas
     annotator: str | None = None
     columns: str | dict[str, str] | None = None
+    fields: str | tuple[str, ...] | None = None
     tag_names: str | tuple[str, ...] | None = None
     meta: str | None = None  # the path of a table
     entity_rule: str | None = None
     repair: str = "conlleval"
     missing: str = "error"
+    extra: str | None = None  # by default "ignore" for gold that `sample` drew, or else "error"
     pair_by: str = "id"
 
 
@@ -67,6 +69,9 @@ class Record(msgspec.Struct, gc=False):
     countings: tuple[str, ...] = ()
     derived: bool = False  # the reader worked the offsets out, so --offsets has no say
     given: list[RawSpan] | None = None  # the spans before their offsets were converted
+    unread: list[tuple[int, int]] | None = None  # stretches of the text that nobody annotated
+    # The seconds spent on pre-labels, if none was added, changed or deleted. NaN if not recorded.
+    prelabel_seconds: float | None = None
 
 
 @dataclass

@@ -54,7 +54,7 @@ def _usable(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
             record.id = str(position)
             reading.facts["positional_ids"] = True
         if reading.texts_only:
-            record.spans, record.has_values = [], False
+            record.spans, record.has_values, record.unread = [], False, None
         if not record.annotated and not is_corpus:
             reading.left_out[record.id] = position
             unannotated += 1

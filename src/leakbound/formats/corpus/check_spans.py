@@ -13,6 +13,7 @@ from leakbound.core.wording import counted
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report
 from leakbound.formats.corpus.find_values import place_values
+from leakbound.formats.corpus.unread import settle_unread
 from leakbound.formats.records import (
     MalformedError,
     RawSpan,
@@ -52,7 +53,7 @@ def checked_spans(
 ) -> Spans:
     """Return the spans of a batch, adding whatever is wrong to the reading's faults."""
     for record in batch:
-        if record.has_values or record.countings or reading.options.offsets:
+        if record.has_values or record.countings or record.unread or reading.options.offsets:
             _to_code_points(record, reading)
     lists = [record.spans for record in batch]
     marks = list(chain.from_iterable(lists))
@@ -90,6 +91,8 @@ def _to_code_points(record: Record, reading: Reading) -> None:
         if record.has_values:
             _require_text(record, "gives values without offsets")
             place_values(record, reading)
+        if record.unread:
+            settle_unread(record, reading)
     except MalformedError as error:
         record.spans = []
         report(reading, record, error.cause, error.remedy)

@@ -65,7 +65,7 @@ def as_document(record: Record) -> Document:
         for mark in record.spans
         if not isinstance(mark, UnplacedValue)
     ]
-    return Document(record.id or "", record.text, spans, record.meta)
+    return Document(record.id or "", record.text, spans, record.meta, record.unread or ())
 
 
 def _documents(records: Iterable[Record], reading: Reading) -> list[Document]:

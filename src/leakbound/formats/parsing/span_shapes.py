@@ -55,7 +55,22 @@ def record_of(
         reading.source.name,
         line,
         has_values=any(isinstance(mark, UnplacedValue) for mark in spans),
+        unread=_unread(fields.get("unread")),
     )
+
+
+def _unread(given: object) -> list[tuple[int, int]] | None:
+    """Parse a list of [start, end]. Anything else, such as a flag on a message, is meta."""
+    if not hasattr(given, "__len__") or (isinstance(given, str) and not given.startswith("[")):
+        return None
+    name = '"unread"'
+    stretches = []
+    for one in as_list(given, name):
+        ends = (one.get("start"), one.get("end")) if isinstance(one, Mapping) else one
+        if not hasattr(ends, "__len__") or isinstance(ends, str) or len(ends) != 2:
+            raise MalformedError(f"an item of {name} is not a stretch", "Write [start, end].")
+        stretches.append((as_offset(ends[0], "a start"), as_offset(ends[1], "an end")))
+    return stretches
 
 
 def is_brief(value: object) -> bool:
