@@ -46,6 +46,12 @@ class Meta:
         return np.array([indexes[text] for text in texts], np.int64)[self._codes], values
 
 
+def record_id(document_id: str, meta: Mapping[str, Any]) -> str | None:
+    """Return the id of the chat or other record that a document is one field of, if it is one."""
+    record = as_text(meta, "record") if "record" in meta and "field" in meta else None
+    return record if record is not None and document_id.startswith(f"{record}#") else None
+
+
 def as_text(fields: Mapping[str, Any], field: str) -> str | None:
     # Like ids, values are compared as strings: 7, 7.0 and "7" are one patient.
     if field not in fields:

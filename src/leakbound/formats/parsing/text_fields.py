@@ -159,10 +159,13 @@ def _parsed_cells(record: Mapping[Any, Any], path: str) -> dict[Any, Any]:
     for key, value in record.items():
         if str(key) in path and _is_array(value):
             cells[key] = value.tolist()
-        elif isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-            if re.match(rf"""[$.\['"]*{re.escape(str(key))}['"\]]*([.\[]|$)""", path):
-                cells[key] = parsed(value, quoted(key))
+        elif isinstance(value, str) and value.lstrip()[:1] in ("[", "{") and _begins(path, key):
+            cells[key] = parsed(value, quoted(key))
     return cells
+
+
+def _begins(path: str, key: object) -> bool:
+    return bool(re.match(rf"""[$.\['"]*{re.escape(str(key))}['"\]]*([.\[]|$)""", path))
 
 
 def _leaves(location: Location, value: Any) -> Iterator[tuple[Location, Any]]:
