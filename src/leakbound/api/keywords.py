@@ -14,6 +14,7 @@ from leakbound.detectors.running.filters import FilterSource
 class _AnyInput(TypedDict, total=False):
     annotator: str | int | None
     columns: str | Mapping[str, str] | None
+    fields: str | Sequence[str] | None
     tag_names: str | Sequence[str] | None
     meta: StrPath | None
     repair: str | None
@@ -82,6 +83,7 @@ class ScoringKeywords(_AnyInput, _Running, total=False):
     entity_rule: str | None
     pair_by: str | None
     missing: str | None
+    extra: str | None
     redacted: bool | None
 
 

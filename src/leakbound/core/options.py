@@ -68,6 +68,9 @@ READING = panel(
         keyword=_COLUMNS, one_input=True),
     predictions_columns=_predictions_option(
         str, "ROLE=NAME,...", "The same, for the predictions alone.", keyword=_COLUMNS),
+    fields=Option(
+        str, "A,B", "The texts of each record, as columns or JSONPath: subject,body or "
+        "messages[*].content.", keyword=_NAMES, one_input=True, needs_every_shard=True),
     tag_names=Option(
         str, "O,B-X,...", "The names of numbered tags, in order.", keyword=_NAMES, one_input=True),
     meta=Option(
@@ -85,6 +88,9 @@ READING = panel(
     missing=Option(
         str, "HOW", "For a document without a prediction record: error or empty.",
         choices=("error", "empty")),
+    extra=Option(
+        str, "HOW", "For predictions on a document that the gold lacks: error, or ignore (the "
+        "default if sample drew the gold).", choices=("error", "ignore"), needs_every_shard=True),
     redacted=_predictions_option(
         bool, None, "The predictions are masked texts: records of id and text."),
 )

@@ -32,12 +32,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     predictions_annotator: str | None = None
     columns: str | dict[str, str] | None = None
     predictions_columns: str | dict[str, str] | None = None
+    fields: str | tuple[str, ...] | None = None
     tag_names: str | tuple[str, ...] | None = None
     meta: str | None = None
     entity_rule: str | None = None
     pair_by: str = "id"
     repair: str = "conlleval"
     missing: str = "error"
+    extra: str | None = None
     redacted: bool = False  # the predictions are a redactor's masked texts
     # Counting
     match: str = "overlap"
