@@ -10,7 +10,9 @@ import numpy as np
 from leakbound.core.arrays import Flags, Floats, Ints, ranges, starts_of
 from leakbound.core.characters import Outline
 from leakbound.core.documents import Document, Span
+from leakbound.core.doubts import Doubt
 from leakbound.core.meta import Meta
+from leakbound.core.read_text import ReadText, Stretches
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,31 @@ class Block:
     spans: Spans  # `document` counts from the start of the corpus
     outline: Outline
     entities: Ints | None = None  # each span's entity, where mentions are linked; -1 for none
+    read: ReadText | None = None  # None if all of it was read
+    first_passage: int | None = None  # in a review's gold, the corpus's number for the first
 
     @property
     def documents(self) -> slice:
         return slice(self.first, self.first + len(self.lengths))
+
+    @property
+    def owners(self) -> slice:
+        """The numbers of what its spans are counted for: documents, or a review's passages."""
+        if self.read is None or self.first_passage is None:
+            return self.documents
+        return slice(self.first_passage, self.first_passage + len(self.read.is_whole))
+
+    def with_unread(self, unread: Sequence[Stretches | None]) -> "Block":
+        """Take, for each document, the stretches of its text that nobody annotated."""
+        if not any(unread):
+            return self
+        return replace(self, read=ReadText.around(unread, self.origins, self.lengths))
+
+    def unread_in(self, document: int) -> list[tuple[int, int]]:
+        if self.read is None:
+            return []
+        at = document - self.first
+        return self.read.unread_in(int(self.origins[at]), int(self.lengths[at]))
 
     @cached_property
     def origins(self) -> Ints:
@@ -103,6 +126,9 @@ class Corpus:
     notices: Sequence[str]
     left_out: Mapping[str, int] = field(default_factory=dict)  # unannotated ids, with positions
     opening_texts: Sequence[str] = ()  # the first blocks' texts, kept to save reading them again
+    doubts: Sequence[Doubt] = ()
+    # By document: the seconds spent on pre-labels that nobody changed, or NaN if not recorded.
+    unchanged_prelabels: Mapping[int, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -134,8 +160,9 @@ class Corpus:
             for number, start, end, label in zip(*(one.tolist() for one in columns), strict=True):
                 spans_of[number].append(Span(start, end, self.labels[label]))
             for number, its_spans in spans_of.items():
-                text = texts[number - block.first]
-                found[number] = Document(self.ids[number], text, its_spans, self.meta.of(number))
+                text, meta = texts[number - block.first], self.meta.of(number)
+                unread = block.unread_in(number) or ()
+                found[number] = Document(self.ids[number], text, its_spans, meta, unread)
         return [found[number] for number in numbers.tolist()]
 
     def label_counts(self) -> dict[str, int]:
@@ -158,6 +185,8 @@ class Predictions:
     documents: int  # how many the gold has
     provenance: dict[str, Any] = field(default_factory=dict)
     notices: Sequence[str] = ()
+    doubts: Sequence[Doubt] = ()
+    without_record: Sequence[int] = ()  # the gold documents that `--missing empty` filled in
 
     @cached_property
     def _first_span_and_count(self) -> tuple[Ints, Ints]:
