@@ -16,7 +16,7 @@ import pytest
 from support import CANARY
 
 import leakbound
-from leakbound.formats.readers.docbin import string_hash
+from leakbound.formats.readers.tools.docbin import string_hash
 
 TEXTS = [f"😀 Ana {CANARY} lives in Köln .", "Nothing to see here .", "Call Bo on 555-0198 now ."]
 VALUES = [

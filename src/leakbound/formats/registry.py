@@ -17,32 +17,32 @@ from leakbound.formats.records import Format, Reading, Record
 # Each format's module in `readers/` and its `Format`. Recognition tries them in this order, so
 # specific formats come before general ones.
 FORMATS = {
-    "brat": "brat.FORMAT",
-    "docbin": "docbin.FORMAT",
-    "i2b2": "i2b2.FORMAT",
-    "label-studio": "label_studio.FORMAT",
-    "presidio": "datasets.PRESIDIO",
-    "stockmark": "datasets.STOCKMARK",
-    "ai4privacy": "datasets.AI4PRIVACY",
-    "nemotron": "datasets.NEMOTRON",
-    "gretel": "datasets.GRETEL",
-    "cluener": "datasets.CLUENER",
-    "tab": "datasets.TAB",
-    "prodigy": "annotation_tools.PRODIGY",
-    "spacy": "spacy_json.FORMAT",
-    "tokens": "tagged_tokens.FORMAT",
-    "comprehend": "clouds.COMPREHEND",
-    "azure": "clouds.AZURE",
-    "google-dlp": "clouds.GOOGLE_DLP",
-    "openmed": "replies.OPENMED",
-    "transformers": "replies.TRANSFORMERS",
-    "presidio-rest": "replies.PRESIDIO_REST",
-    "doccano": "annotation_tools.DOCCANO",
-    "by-id": "replies.BY_ID",
+    "brat": "tools.brat.FORMAT",
+    "docbin": "tools.docbin.FORMAT",
+    "i2b2": "corpora.i2b2.FORMAT",
+    "label-studio": "tools.label_studio.FORMAT",
+    "presidio": "corpora.published.PRESIDIO",
+    "stockmark": "corpora.published.STOCKMARK",
+    "ai4privacy": "corpora.published.AI4PRIVACY",
+    "nemotron": "corpora.published.NEMOTRON",
+    "gretel": "corpora.published.GRETEL",
+    "cluener": "corpora.published.CLUENER",
+    "tab": "corpora.published.TAB",
+    "prodigy": "tools.annotation_tools.PRODIGY",
+    "spacy": "tools.spacy_json.FORMAT",
+    "tokens": "tagged.token_lists.FORMAT",
+    "comprehend": "services.clouds.COMPREHEND",
+    "azure": "services.clouds.AZURE",
+    "google-dlp": "services.clouds.GOOGLE_DLP",
+    "openmed": "services.replies.OPENMED",
+    "transformers": "services.replies.TRANSFORMERS",
+    "presidio-rest": "services.replies.PRESIDIO_REST",
+    "doccano": "tools.annotation_tools.DOCCANO",
+    "by-id": "services.replies.BY_ID",
     "inline": "inline.FORMAT",
     "table": "span_rows.FORMAT",
     "jsonl": "native.FORMAT",
-    "conll": "conll.FORMAT",
+    "conll": "tagged.conll.FORMAT",
     "text": "inline.PLAIN",
 }
 _ALIASES = {
@@ -113,7 +113,7 @@ def no_documents(reading: Reading) -> Fault:
 
 
 def _format(name: str) -> Format:
-    module, _, attribute = FORMATS[name].partition(".")
+    module, _, attribute = FORMATS[name].rpartition(".")
     readers = importlib.import_module(f"leakbound.formats.readers.{module}")
     found: Format = getattr(readers, attribute)
     return found

@@ -12,7 +12,7 @@ import numpy as np
 from leakbound.core.arrays import Ints
 from leakbound.formats import limits
 from leakbound.formats.files import archives
-from leakbound.formats.readers.spacy_json import chosen_group
+from leakbound.formats.readers.tools.spacy_json import chosen_group
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _ORTH, _ENT_IOB, _ENT_TYPE = 65, 77, 78

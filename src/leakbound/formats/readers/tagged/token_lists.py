@@ -13,7 +13,7 @@ from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset
 from leakbound.formats.parsing.rows import records_of, sample_fields
 from leakbound.formats.parsing.span_shapes import record_of
 from leakbound.formats.parsing.spreadsheets import parquet_metadata
-from leakbound.formats.readers.tokens import Sentence, sentence_records
+from leakbound.formats.readers.tagged.sentences import Sentence, sentence_records
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _TOKENS = key_names.ROLES["tokens"]

@@ -1,4 +1,4 @@
-"""Read the output of Presidio's REST service, the Transformers pipeline and OpenMed."""
+"""Read predictions from Presidio REST, Transformers, OpenMed, or JSON keyed by document id."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

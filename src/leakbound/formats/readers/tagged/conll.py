@@ -9,7 +9,7 @@ from leakbound.core.tags import OUTSIDE, Tag, parse_tag
 from leakbound.core.wording import counted
 from leakbound.formats import key_names, limits
 from leakbound.formats.files.lines import filled_lines
-from leakbound.formats.readers.tokens import Sentence, sentence_records
+from leakbound.formats.readers.tagged.sentences import Sentence, sentence_records
 from leakbound.formats.records import Format, Reading, Record
 
 _DOCUMENT_START = "-DOCSTART-"

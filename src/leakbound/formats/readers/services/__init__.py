@@ -1,0 +1,1 @@
+"""Readers of what detectors and cloud services reply."""
