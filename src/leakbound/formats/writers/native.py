@@ -13,7 +13,13 @@ def lines(records: Iterable[Record]) -> Iterator[bytes]:
     """A document that nobody annotated has no "spans", so that it cannot pass for gold."""
     for record in records:
         spans = list(map(_span, record.spans)) if record.annotated else None
-        line = {"id": record.id, "text": record.text, "spans": spans, "meta": record.meta or None}
+        line: dict[str, Any] = {
+            "id": record.id,
+            "text": record.text,
+            "spans": spans,
+            "meta": record.meta or None,
+        }
+        line["unread"] = record.unread or None
         yield encoded(_without_nulls(line)) + b"\n"
 
 

@@ -9,6 +9,7 @@ from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name
 from leakbound.formats.parsing.rows import converted, objects_in, rows_of, sample_fields, with_keys
 from leakbound.formats.parsing.span_shapes import marks_of, record_of
+from leakbound.formats.readers.tools.label_studio_prelabels import unchanged_seconds
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
@@ -73,7 +74,15 @@ def _task(kinds: tuple[str, ...], fields: Fields, reading: Reading, line: int) -
         met[name] += 1
         record.annotator = name if met[name] == 1 else f"{name}#{met[name]}"
         record.annotated = annotation is not None
+        if annotation and reading.role == "gold":
+            spans_of = partial(_annotation_spans, reading=reading)
+            record.prelabel_seconds = unchanged_seconds(fields, annotation, spans_of)
         yield record
+
+
+def _annotation_spans(annotation: Fields, reading: Reading) -> list[RawSpan]:
+    results = as_list(annotation.get("result") or [], '"result"')
+    return [span for result in results for span in _spans(Fields(result, "a result"), reading)]
 
 
 def _annotation(value: object) -> Fields:
