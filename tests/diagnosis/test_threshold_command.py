@@ -9,8 +9,11 @@ import leakbound
 
 TEXT = f"Ana Lima {CANARY}"
 # 100 documents with a name and a city, and 100 clean ones, ten of which raise a false alarm.
-GOLD = [document(f"p{n}", TEXT, (0, 3, "PERSON"), (4, 8, "CITY")) for n in range(100)]
-GOLD += [document(f"c{n}", TEXT) for n in range(100)]
+GOLD = [
+    document(f"p{n}", TEXT.replace("Ana", f"{n:03}"), (0, 3, "PERSON"), (4, 8, "CITY"))
+    for n in range(100)
+]
+GOLD += [document(f"c{n}", TEXT.replace("Ana", str(n + 100))) for n in range(100)]
 FOUND = [
     document(f"p{n}", None, (0, 3, "PER", 0.9 if n > 1 else 0.2), (4, 8, "CITY", (0.4, 0.6)[n % 2]))
     for n in range(100)

@@ -10,7 +10,7 @@ def corpus(*documents):
     gold, predictions = [], []
     for number, (found, spans) in enumerate(documents):
         marks = [(2 * at, 2 * at + 1, "PERSON") for at in range(spans)]
-        gold.append(document(number, "x " * spans + "end", *marks, template_id=number % 2))
+        gold.append(document(number, "x " * spans + f"{number:03}", *marks, template_id=number % 2))
         predictions.append(document(number, None, *marks[:found]))
     return gold, predictions
 

@@ -22,7 +22,7 @@ def policy(tmp_path):
         gold, new = [], []
         for n in range(size):
             meta = {"domain": "legal" if n % 2 else "medical"}
-            gold.append(document(f"secret{n}", f"{CANARY} mail a@b.cc", name, EMAIL, **meta))
+            gold.append(document(f"secret{n}", f"{CANARY} mail a@b.cc {n}", name, EMAIL, **meta))
             new.append(document(f"secret{n}", None, name, *[EMAIL] * (n >= missed)))
         for file, records in (("gold", gold), ("old", gold), ("new", new)):
             write_jsonl(tmp_path / f"{file}.jsonl", records)
@@ -249,7 +249,8 @@ def verdict_with(tmp_path, rules, gold, found, labels=None):
     text = "Ana Roe a@b.co 12345 and some other filler words here"
     langs = ["ja" if n < 10 else "en" for n in range(200)]
     write_jsonl(
-        tmp_path / "gold.jsonl", [document(n, text, *gold, lang=x) for n, x in enumerate(langs)]
+        tmp_path / "gold.jsonl",
+        [document(n, f"{text} {n}", *gold, lang=x) for n, x in enumerate(langs)],
     )
     spans = found if callable(found) else lambda _: found
     write_jsonl(tmp_path / "new.jsonl", [document(n, None, *spans(x)) for n, x in enumerate(langs)])

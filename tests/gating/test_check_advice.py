@@ -16,9 +16,10 @@ RULES = (
 def flawless(folder, size):
     """A quarter of the documents are legal."""
     span = 0, 3, "PERSON"
-    gold = [document(f"d{n}", "Ana", span, domain="tax" if n % 4 else "legal") for n in range(size)]
-    for name in ("gold", "new"):
-        write_jsonl(folder / f"{name}.jsonl", gold)
+    domains = ["tax" if n % 4 else "legal" for n in range(size)]
+    gold = [document(n, f"Ana {n}", span, domain=domain) for n, domain in enumerate(domains)]
+    write_jsonl(folder / "gold.jsonl", gold)
+    write_jsonl(folder / "new.jsonl", [document(n, None, span) for n in range(size)])
     (folder / "policy.toml").write_text(SUITE + RULES)
     return leakbound.check(folder / "policy.toml")
 

@@ -18,7 +18,7 @@ def write_corpus(folder):
     gold, better, worse = [], [], []
     for number in range(60):
         domain = DOMAINS[number % 2]
-        text = f"{CANARY} 山田さん {SCRIPT} {ESCAPE}\n" + "abcdefgh " * len(LABELS)
+        text = f"{CANARY} 山田さん {SCRIPT} {ESCAPE}\n" + "abcdefgh " * len(LABELS) + f"{number:02}"
         first = text.index("abcdefgh")
         spans = [
             (first + 9 * at, first + 9 * at + 8, label)

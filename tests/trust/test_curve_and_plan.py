@@ -17,8 +17,8 @@ def corpus(hits, totals, **fields):
         return [(3 * at, 3 * at + 2, "PERSON" if at % 2 == 0 else "CITY") for at in range(number)]
 
     metas = [{name: one[n % len(one)] for name, one in fields.items()} for n in range(len(hits))]
-    gold = [document(str(n), TEXT, *spans(m), **metas[n]) for n, m in enumerate(totals)]
-    return gold, [document(str(n), None, *spans(k)) for n, k in enumerate(hits)]
+    gold = [document(n, f"{TEXT}{n:04}", *spans(m), **metas[n]) for n, m in enumerate(totals)]
+    return gold, [document(n, None, *spans(k)) for n, k in enumerate(hits)]
 
 
 def lumpy(size, seed=0):

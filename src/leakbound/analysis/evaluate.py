@@ -15,6 +15,7 @@ from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target, judge_target
 from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.doubts import Doubt
 from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts
 from leakbound.scoring.judged import Judge, JudgedScorer
@@ -49,6 +50,8 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", ta
     merged_labels: dict[str, str]  # gold labels that a label file reads as another
     classes: dict[str, str | None]  # by gold label
     notices: list[str]
+    doubts: list[Doubt] = []  # while one is not accepted, no target passes
+    macro_left_out: dict[str, list[str]] = {}  # by metric, the gold labels that have no figure
 
 
 def evaluate(
@@ -103,6 +106,11 @@ def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float])
         merged_labels=scorer.labels.merged,
         classes=scorer.labels.classes,
         notices=[*input_notices(scorer, units), *judged, *watcher.notices()],
+        macro_left_out={
+            metric: rows
+            for metric in unsliced.bounds
+            if (rows := [row for row in scorer.gold_rows if labels[row][metric].value is None])
+        },
     )
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from leakbound.analysis.doubts.results import withheld
 from leakbound.analysis.evaluate import Evaluation, evaluation_of
 from leakbound.analysis.planning.curve import Curve, curve
 from leakbound.analysis.threshold.costs import Stakes
 from leakbound.analysis.threshold.curves import FALLING
 from leakbound.analysis.threshold.result import Sweep
 from leakbound.analysis.threshold.sweep import sweep
+from leakbound.core.doubts import standing
 from leakbound.core.errors import InputError
 from leakbound.inputs.options import Options
 from leakbound.scoring.judged import JudgedScorer
@@ -79,4 +81,5 @@ def _sweep(result: Evaluation, scorer: Scorer, options: Options) -> Sweep | None
         return None
     floors = {t.metric: t.at_least for t in result.targets if t.metric in FALLING and t.at_least}
     found = sweep(scorer.gold, scorer.predictions, replace(options, beta=None), floors, Stakes())
+    found = withheld(found) if standing(result.doubts) else found
     return replace(found, labels={}) if len(found.curve) > 2 else None

@@ -1,8 +1,10 @@
 """The function `leakbound.check`: run a release policy and give its verdict."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from leakbound.api.result import Result
+from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.core.doubts import accepted_codes
 from leakbound.core.files import StrPath
 from leakbound.gates import check as gate
 from leakbound.gates import evidence
@@ -15,20 +17,11 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Check(Result, evidence.Check, frozen=True):
+class Check(ResultWithVerdict, evidence.Check, frozen=True):
     """The evidence of a policy. It is true only if its `verdict` is a pass."""
 
     def _lines(self) -> "list[Text]":
         return check_lines(self)
-
-    def __bool__(self) -> bool:
-        return self.verdict == "pass"
-
-    def assert_passed(self) -> None:
-        """For a test: fail with the whole report, on too little evidence as on a failure."""
-        __tracebackhide__ = True
-        if not self:
-            raise AssertionError(f"\n{self}")
 
     def to_markdown(self) -> str:
         return markdown(self)
@@ -37,9 +30,17 @@ class Check(Result, evidence.Check, frozen=True):
         return junit(self).decode()
 
 
-def check(policy: StrPath, *, progress: bool = False) -> Check:
+def check(
+    policy: StrPath,
+    *,
+    accept: str | Sequence[str] | None = None,
+    require_lock: bool = False,
+    progress: bool = False,
+) -> Check:
     """Run every suite and rule of a policy file.
 
-    While it runs, the working directory is the policy's folder.
+    `accept` adds to the doubts that the policy accepts, and `require_lock` withholds a pass unless
+    the policy's lock holds. While it runs, the working directory is the policy's folder.
     """
-    return Check._of(gate.check(read_policy(policy), progress=progress))
+    read = read_policy(policy).with_flags(accepted_codes(accept), bool(require_lock))
+    return Check._of(gate.check(read, progress=progress))

@@ -1,16 +1,18 @@
 """The function `leakbound.evaluate`: score predictions or a detector against the gold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from leakbound.analysis import evaluate as analysis
+from leakbound.analysis.doubts.results import doubted_evaluation
 from leakbound.analysis.judging import opened_judge
 from leakbound.analysis.shared.selection import selection_of
 from leakbound.analysis.shared.targets import checked_limits
 from leakbound.api.errors import Errors, Names, ScoredInputs
 from leakbound.api.keywords import Keywords
 from leakbound.api.origin import Origin
-from leakbound.api.result import Result
+from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.core.doubts import accepted_codes
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
 from leakbound.detectors.registry import DetectorSource
@@ -28,15 +30,11 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Evaluation(Result, analysis.Evaluation, frozen=True, dict=True):
+class Evaluation(ResultWithVerdict, analysis.Evaluation, frozen=True, dict=True):
     """The figures, as `result.overall.recall.low` or `result.labels["PERSON"].recall.hits`."""
 
     def _lines(self) -> "list[Text]":
         return evaluation_lines(self)
-
-    def __bool__(self) -> bool:
-        """False if a target did not pass, so that `assert evaluate(..., floor=...)` can fail."""
-        return self.verdict in (None, "pass")
 
     def errors(
         self,
@@ -74,6 +72,7 @@ def evaluate(
     detector: DetectorSource | None = None,
     floor: Mapping[str, float] | None = None,
     ceiling: Mapping[str, float] | None = None,
+    accept: str | Sequence[str] | None = None,
     judge: Judge | str | None = None,
     judge_model: str | None = None,
     judge_key_env: str | None = None,
@@ -90,13 +89,17 @@ def evaluate(
     `ignore_labels`, `only`, `threshold`, `beta`, `by`, `interval`, `confidence`, `cluster`,
     `seed`, `missing`, `repair`, `gold_format` and so on. Bad input raises `InputError`.
 
+    While one of the result's `doubts` stands, a pass is `insufficient`. `accept` names the codes
+    of those that you accept.
+
     `judge` decides which overlapping pairs match when their offsets differ: a function
     `(text, gold_span, predicted_span) -> bool`, or an OpenAI-compatible URL with `judge_model`.
     """
-    chosen = options_of(options)
+    chosen, accepted = options_of(options), accepted_codes(accept)
     limits = checked_limits(floor, ceiling, chosen.beta)
     with opened_judge(judge, judge_model, judge_key_env, judge_cache, options) as opened:
         corpus, found = load_inputs(gold, predictions, detector, chosen)
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
-        result = Evaluation._of(analysis.evaluation_of(scorer, chosen, limits))
+        measured = analysis.evaluation_of(scorer, chosen, limits)
+        result = Evaluation._of(doubted_evaluation(measured, scorer, chosen, accepted))
     return result._with_origin(Origin(lambda: scorer, chosen))

@@ -44,12 +44,15 @@ def lock(policy: StrPath, *, force: bool = False) -> Lock:
             raise
         earlier, now = None, replace(now, relocked=1)
     if earlier is not None:
-        if not (changes := gate.changes_between(earlier, now)):
+        changes = gate.changes_between(earlier, now)
+        if not changes and earlier.required == now.required:
             return Lock._of(earlier)
-        if not force:
+        if changes and not force:
             cause = f"changed since the lock of {earlier.locked_at}: {listing(changes, most=10)}"
             raise InputError(Fault(cause, "Undo that, or lock again with --force.", read.file))
-        now = replace(now, relocked=earlier.relocked + 1)
+        # Beginning to require the lock breaks nothing, so the lock keeps its date.
+        relocked = replace(now, relocked=earlier.relocked + 1)
+        now = relocked if changes else replace(earlier, required=True)
     result = Lock._of(now)
     result.save(gate.lock_path(read))
     return result

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
+from leakbound.analysis.doubts.results import doubted_probing
 from leakbound.analysis.probe import findings as analysis
 from leakbound.analysis.probe.run import run_probes
 from leakbound.analysis.probe.settings import plan_of
 from leakbound.api.keywords import Keywords
-from leakbound.api.result import Result
+from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.core.doubts import accepted_codes
 from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Probing(Result, analysis.Probing, frozen=True):
+class Probing(ResultWithVerdict, analysis.Probing, frozen=True):
     """As `result.probes["lower-case"].overall.difference.low` or `result.position.reach`."""
 
     def _lines(self) -> "list[Text]":
@@ -41,6 +43,7 @@ def probe(
     sample: int | None = None,
     position_sample: int | None = None,
     max_filler: int = 16_000,
+    accept: str | Sequence[str] | None = None,
     **options: Unpack[Keywords],
 ) -> Probing:
     """Change the gold's documents in ways that should not matter, and see what the detector loses.
@@ -55,9 +58,12 @@ def probe(
         position_sample: How many documents the position probe puts after filler: 50, or
             with `max_drop` enough to be able to pass.
         max_filler: The most filler that it tries, in characters.
+        accept: The codes of the `doubts` that may not stop a pass.
         options: Those of `evaluate` for counting and of `detect` for running the detector.
     """
-    chosen = options_of(options)
+    chosen, accepted = options_of(options), accepted_codes(accept)
     own = {"probes": probes, "metric": metric, "max_drop": max_drop, "sample": sample}
     plan = plan_of(own | {"position_sample": position_sample, "max_filler": max_filler}, chosen)
-    return Probing._of(run_probes(load_gold(gold, chosen), detector, plan, chosen))
+    corpus = load_gold(gold, chosen)
+    found = run_probes(corpus, detector, plan, chosen)
+    return Probing._of(doubted_probing(found, corpus, accepted))

@@ -23,6 +23,7 @@ def curve(
     predictions: shared.Predictions,
     floor: Floor = None,
     ceiling: Ceiling = None,
+    accept: shared.Accept = None,
     metric: Metric = None,
     label: Label = None,
     where: Where = None,
@@ -51,6 +52,7 @@ def curve(
         where=where_in(where),
         by=by,
         seed=seed,
+        accept=accept,
         **options,
     )
     deliver(result, json=json, output=output, html=html, charts=save_charts, show_text=show_text)

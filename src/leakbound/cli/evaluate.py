@@ -47,6 +47,7 @@ def evaluate(
     detector: shared.OptionalDetector = None,
     floor: Floor = None,
     ceiling: Ceiling = None,
+    accept: shared.Accept = None,
     all_labels: AllLabels = False,
     json: shared.Json = False,
     output: shared.Output = None,
@@ -72,6 +73,7 @@ def evaluate(
         progress=True,
         floor=limits_in("--floor", floor),
         ceiling=limits_in("--ceiling", ceiling),
+        accept=accept,
         **options,
     )
     if save_labels:

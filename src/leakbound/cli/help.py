@@ -21,6 +21,11 @@ _FLAG_COLUMN, _NAME_COLUMN = 26, 13
 
 
 class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from leakbound.cli.parsing import checked_parse
+
+        return checked_parse(self, ctx, args, super().parse_args)
+
     def format_help(self, ctx: Any, formatter: Any) -> None:
         prose, examples = _parts(self.help)
         shown: list[Any] = [

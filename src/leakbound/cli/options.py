@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from leakbound.cli.completion import completing
+from leakbound.core.doubts import ACCEPTABLE
 from leakbound.core.options import DETECTING, Option, flag, panel
 from leakbound.detectors.kinds.built_in import USAGES
 
@@ -31,6 +32,14 @@ OptionalPredictions = Annotated[
 Detector = Annotated[str, _detector_flag(help=_DETECTORS)]
 OptionalDetector = Annotated[
     str | None, _detector_flag(help=f"Instead of PREDICTIONS, run {_DETECTORS}")
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CODE",
+        help="Let a pass stand despite this doubt about the evidence. May be repeated.",
+        autocompletion=completing("accept", ACCEPTABLE),
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Output = Annotated[

@@ -133,6 +133,9 @@ def deliver(
             show_text = False
         written = write_report(Report([result]), html, charts, show_text=show_text)
     if json:
+        from leakbound.reports.content.doubts import doubt_sentences
+
+        show_notices(doubt_sentences(getattr(result, "doubts", ())))
         sys.stdout.buffer.write(result.to_json().encode() + b"\n")
         sys.stdout.flush()
     else:

@@ -36,6 +36,7 @@ _WITHOUT = ("by", "beta", "interval", "weight", "missing", "pair_by", "redacted"
 def probe(
     gold: shared.Gold,
     detector: shared.Detector,
+    accept: shared.Accept = None,
     all_labels: Annotated[
         bool, typer.Option("--all-labels", help="Show every label, under each probe.")
     ] = False,
@@ -53,6 +54,6 @@ def probe(
     from leakbound.reports.terminal.probe import probe_lines
 
     check_outputs([html, output], gold, detector, options, folder=save_charts)
-    result = leakbound.probe(gold, detector, progress=True, **options)
+    result = leakbound.probe(gold, detector, accept=accept, progress=True, **options)
     lines = [] if json else probe_lines(result, all_labels=all_labels)
     deliver(result, json, output, lines, html, save_charts, show_text="show_text" in options)

@@ -60,6 +60,7 @@ def threshold(
     predictions: shared.OptionalPredictions = None,
     detector: shared.OptionalDetector = None,
     floor: Floor = None,
+    accept: shared.Accept = None,
     by: RefusedBy = None,
     save_thresholds: SaveThresholds = None,
     all_labels: AllLabels = False,
@@ -85,7 +86,7 @@ def threshold(
     floors = limits_in("--floor", floor)
     options |= {"by": by} if by else {}
     result = leakbound.threshold(
-        gold, predictions, detector=detector, floor=floors, progress=True, **options
+        gold, predictions, detector=detector, floor=floors, accept=accept, progress=True, **options
     )
     if save_thresholds:
         result.save_thresholds(save_thresholds)

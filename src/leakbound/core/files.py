@@ -1,5 +1,6 @@
 """Read small files, and write files atomically, so that a failure never leaves half of one."""
 
+import errno
 import glob
 import os
 import shutil
@@ -13,6 +14,7 @@ from leakbound.core.encodings import decode, wide_encoding
 from leakbound.core.errors import Fault, InputError
 
 StrPath = str | os.PathLike[str]
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # For what a user typed, which may be no path at all: Path's own tests raise on a long name.
 exists, is_file, is_folder = os.path.exists, os.path.isfile, os.path.isdir
@@ -42,7 +44,8 @@ def atomic_writer(path: StrPath) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(_unwritable(path, error.strerror or "system error")) from None
+        fault = no_room(error, path) or _unwritable(path, error.strerror or "system error")
+        raise InputError(fault) from None
 
 
 def write_atomically(path: StrPath, content: bytes) -> None:
@@ -97,6 +100,19 @@ def read_settings(path: StrPath) -> str:
 def unreadable(path: StrPath, error: OSError) -> Fault:
     reason = (error.strerror or "system error").lower()
     return Fault(f"cannot be read ({reason})", "Check the path and its permissions.", str(path))
+
+
+def no_room(error: BaseException, path: StrPath | None = None) -> Fault | None:
+    """Return the fault for an error that a full disk, a quota or a memory limit caused."""
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        remedy = "Raise any limit (ulimit -v), or use a larger machine or a smaller input."
+        return Fault("there is not enough memory", remedy)
+    if not isinstance(error, OSError) or error.errno not in _NO_ROOM:
+        return None
+    file = path or error.filename
+    cause = f"cannot be written ({os.strerror(error.errno or 0).lower()})"
+    remedy = "Free some space, or write to another disk. Temporary files go to TMPDIR."
+    return Fault(cause, remedy, str(file)) if file else Fault(f"the output {cause}", remedy)
 
 
 def _unwritable(path: StrPath, reason: str) -> Fault:

@@ -4,14 +4,18 @@ import contextlib
 import difflib
 from collections.abc import Callable, Iterable, Sequence
 
+from msgspec.structs import replace
+
+from leakbound.analysis.doubts.results import withheld
 from leakbound.analysis.shared.slicing import Slicing, Where
+from leakbound.core.doubts import Doubt, despite, standing
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
-from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of
 from leakbound.gates.claims import AppliedRule, domain_names, matrix_of
-from leakbound.gates.evidence import Check
-from leakbound.gates.lock import lock_sentence, lock_status
+from leakbound.gates.doubts import leak_warnings, limits_masking, still_leaking, suite_findings
+from leakbound.gates.evidence import Check, Claim, RuleOutcome
+from leakbound.gates.lock import lock_doubts, lock_sentence, lock_status
 from leakbound.gates.policy import Policy, Rule
 from leakbound.gates.probes import judge_probes, probed_suites
 from leakbound.gates.rules import judge_rule
@@ -60,18 +64,45 @@ def _check(policy: Policy, runs: Sequence[SuiteRun]) -> Check:
             judge = judge_probes if rule.probing else judge_rule
             applied.append(AppliedRule(rule, covered, judge(rule, covered)))
     matrix = matrix_of(runs, applied, policy.claims)
-    verdicts = [one.outcome.verdict for one in applied]
+    leaks = [one for rule in applied for one in still_leaking(rule)]
+    doubts = lock_doubts(policy, lock)
+    for run, record in zip(runs, records, strict=True):
+        found = suite_findings(run, record, applied, matrix)
+        doubts += found.doubts
+        notices += found.notices
+    rules, matrix = _after_doubts([one.outcome for one in applied], matrix, doubts)
+    verdicts = [*(rule.verdict for rule in rules), *(one.verdict for one in matrix if one.claimed)]
     by_point = any(rule.requirement.judge == "point" for rule in policy.rules)
     signature = f"leakbound={__version__} policy={policy.sha256[:8]}"
     return Check(
         signature=f"{signature} judge=point" if by_point else signature,
-        verdict=worst([*verdicts, *(claim.verdict for claim in matrix if claim.claimed)]),
+        verdict=despite(worst(verdicts), doubts),
         inputs={"policy": {"sha256": policy.sha256}, **({"lock": lock} if lock else {})},
         suites=records,
-        rules=[one.outcome for one in applied],
+        rules=rules,
         matrix=matrix,
-        notices=[*_warnings(policy, runs, applied), *notices],
+        notices=[*_warnings(policy, runs, applied), *leak_warnings(applied, leaks), *notices],
+        doubts=doubts,
+        still_leaking=leaks,
     )
+
+
+def _after_doubts(
+    rules: list[RuleOutcome], matrix: list[Claim], doubts: Sequence[Doubt]
+) -> tuple[list[RuleOutcome], list[Claim]]:
+    """Withhold the passes of each suite that is in doubt. A broken lock puts all in doubt."""
+    suites = {doubt.suite for doubt in standing(doubts)}
+
+    def is_doubted(suite: str | None) -> bool:
+        return suite in suites or None in suites
+
+    def outcome(rule: RuleOutcome) -> RuleOutcome:
+        cells = [withheld(cell) if is_doubted(cell.suite) else cell for cell in rule.cells]
+        verdict = worst(cell.verdict for cell in cells)
+        return replace(rule, cells=cells, verdict=verdict, doubted=verdict != rule.verdict)
+
+    claims = [withheld(claim) if is_doubted(claim.suite) else claim for claim in matrix]
+    return list(map(outcome, rules)), claims
 
 
 def _suites_covered(rule: Rule, runs: Sequence[SuiteRun]) -> list[SuiteRun]:
@@ -132,12 +163,6 @@ def _is_likely_typo(name: str, runs: Sequence[SuiteRun]) -> bool:
     return bool(difflib.get_close_matches(fold(name), list(map(fold, known)), cutoff=0.8))
 
 
-def _limits_masking(rule: Rule) -> bool:
-    """A limit on some labels alone leaves the others free to mask everything."""
-    some_labels = rule.labels is not None or ("label" in rule.by and "only" in rule.options)
-    return rule.requirement.metric in LOWER_IS_BETTER and not some_labels
-
-
 def _warnings(policy: Policy, runs: Sequence[SuiteRun], rules: Sequence[AppliedRule]) -> list[str]:
     def rules_on(run: SuiteRun) -> list[Rule]:
         return [one.rule for one in rules if run in one.runs]
@@ -147,7 +172,7 @@ def _warnings(policy: Policy, runs: Sequence[SuiteRun], rules: Sequence[AppliedR
         run.name
         for run in runs
         if any(rule.requirement.metric.endswith("recall") for rule in rules_on(run))
-        and not any(map(_limits_masking, rules_on(run)))
+        and not any(map(limits_masking, rules_on(run)))
     ]
     if unlimited:
         warnings.append(

@@ -6,6 +6,7 @@ import msgspec
 
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.slicing import Where
+from leakbound.core.doubts import Doubt
 from leakbound.stats.verdicts import Verdict
 
 
@@ -31,6 +32,16 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     documents: int
     documents_needed: int | None = None  # in all, to settle an insufficient verdict
     judge: Literal["interval", "point"] = "interval"
+    doubted: bool = False  # it would pass but for a doubt
+
+
+class Leaks(msgspec.Struct, frozen=True, kw_only=True):
+    """What still leaks in a cell that meets a floor on recall."""
+
+    rule: int
+    suite: str
+    where: Where
+    masked_recall: Estimate
 
 
 class RuleOutcome(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,6 +50,7 @@ class RuleOutcome(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     signatures: dict[str, str]  # by suite
     cells: list[Cell]
+    doubted: bool = False
 
 
 class Claim(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,6 +63,7 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     spans: int  # gold spans; 0 is "not measured"
     verdict: Verdict
     grounds: list[Cell]
+    doubted: bool = False
 
 
 class SuiteRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,3 +86,5 @@ class Check(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="ch
     rules: list[RuleOutcome]
     matrix: list[Claim]
     notices: list[str]
+    doubts: list[Doubt] = []  # while one is not accepted, nothing in its suite passes
+    still_leaking: list[Leaks] = []

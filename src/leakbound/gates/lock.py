@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from leakbound.analysis.audit.result import Check
+from leakbound.core.doubts import BROKEN_LOCK, Doubt
 from leakbound.core.errors import Fault, InputError, require_known_version
 from leakbound.core.files import read_settings
 from leakbound.core.options import OPTIONS
@@ -19,7 +20,12 @@ from leakbound.gates.policy import Policy
 from leakbound.gates.suite import SuiteRun
 from leakbound.labels.label_file import label_file_of, read_label_file
 
-_PARTS = {"gold": "the gold", "labels": "the label mapping", "counting": "the way of counting"}
+_PARTS = {
+    "gold": "the gold",
+    "labels": "the label mapping",
+    "counting": "the way of counting",
+    "accept": "the accepted doubts",
+}
 
 
 class Lock(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="lock"):
@@ -29,14 +35,17 @@ class Lock(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="loc
     locked_at: str
     relocked: int  # how often it has replaced a lock that no longer held
     rules: str  # one hash of the rules and the claims
-    suites: dict[str, dict[str, str]]  # by name: gold, labels and counting
+    suites: dict[str, dict[str, str]]  # by name: gold, labels, counting, and accept if it is set
+    required: bool = False  # the policy asked for its lock, and may not stop asking unseen
 
 
 def changes_between(then: Lock, now: Lock) -> list[str]:
     changes = ["the rules"] if then.rules != now.rules else []
+    if then.required and not now.required:
+        changes.append("require_lock (removed)")
     for name in then.suites | now.suites:
         if name in then.suites and name in now.suites:
-            changed = (p for p in _PARTS if then.suites[name].get(p) != now.suites[name][p])
+            changed = (p for p in _PARTS if then.suites[name].get(p) != now.suites[name].get(p))
             changes += [f"{_PARTS[part]} of {quoted(name)}" for part in changed]
         else:
             changes.append(f"suite {quoted(name)} ({'added' if name in now.suites else 'removed'})")
@@ -57,6 +66,7 @@ def lock_of(policy: Policy, runs: Sequence[SuiteRun]) -> Lock:
         relocked=0,
         rules=_digest(sorted(_digest(one) for one in (*rules, *claims))),
         suites={run.name: _suite_hashes(run, policy.folder) for run in runs},
+        required=policy.require_lock,
     )
 
 
@@ -78,7 +88,19 @@ def lock_status(policy: Policy, runs: Sequence[SuiteRun]) -> dict[str, Any] | No
     if (lock := read_lock(policy)) is None:
         return None
     changed = changes_between(lock, lock_of(policy, runs))
-    return {"locked_at": lock.locked_at, "relocked": lock.relocked, "changed": changed}
+    status = {"locked_at": lock.locked_at, "relocked": lock.relocked, "changed": changed}
+    return status | {"required": True} if lock.required or policy.require_lock else status
+
+
+def lock_doubts(policy: Policy, status: Mapping[str, Any] | None) -> list[Doubt]:
+    """Doubt a check whose lock is required, if that lock is missing or no longer holds."""
+    if status is None and policy.require_lock:
+        remedy = "Run leakbound lock, and commit the lock with the policy."
+        return [Doubt(BROKEN_LOCK, "A lock is required, and the policy has none.", remedy)]
+    if status and status["changed"] and status.get("required"):
+        remedy = "Undo the change; or say why it was made, and run leakbound lock --force."
+        return [Doubt(BROKEN_LOCK, f"The lock is broken. {lock_sentence(status)}", remedy)]
+    return []
 
 
 def lock_sentence(status: Mapping[str, Any]) -> str:
@@ -108,11 +130,13 @@ def _suite_hashes(run: SuiteRun, folder: Path) -> dict[str, str]:
     counting = {name: value for name, value in run.options.given().items() if OPTIONS[name].locked}
     # Files count by their content, not their names.
     counting |= {"labels": None, "meta": run.gold.provenance.get("meta_sha256")}
-    return {
+    hashes = {
         "gold": run.gold.provenance["sha256"],
         "labels": _digest(_label_mapping(run.options.labels, folder)),
         "counting": _digest(counting),
     }
+    # Only when it is set, so that a lock from before `accept` existed still holds.
+    return hashes | {"accept": _digest(run.suite.accept)} if run.suite.accept else hashes
 
 
 def _label_mapping(choice: str | Mapping[str, Any], folder: Path) -> object:

@@ -5,10 +5,11 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from leakbound.core.doubts import accepted_codes
 from leakbound.core.errors import Fault, Faults, InputError, is_within
 from leakbound.core.files import StrPath, read_bytes, read_settings
 from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
@@ -22,7 +23,8 @@ _KINDS = ("at_least", "at_most", "max_drop", "no_leaks")
 _RULE_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.in_rule)
 PROBE_KEYS = ("probes", "sample", "position_sample", "max_filler")
 RULE_KEYS = ("name", "metric", *_KINDS, "judge", "by", "suites", "labels", "where", *_RULE_OPTIONS)
-SUITE_KEYS = ("name", "gold", "predictions", "detector", "baseline", "baseline_threshold")
+SUITE_KEYS = ("name", "gold", "predictions", "detector", "baseline", "baseline_threshold", "accept")
+TOP_KEYS = ("format_version", "suite", "rule", "claims", "accept", "require_lock")
 SUITE_OPTIONS = tuple(sorted(name for name, option in OPTIONS.items() if option.in_policy))
 
 
@@ -36,6 +38,7 @@ class Suite:
     baseline: str | None
     baseline_threshold: Any
     options: dict[str, Any]  # as keywords of `evaluate`
+    accept: list[str]  # the codes of the doubts that the user accepts, sorted
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,12 @@ class Policy:
     suites: list[Suite]
     rules: list[Rule]
     claims: list[Claims]
+    require_lock: bool
+
+    def with_flags(self, accept: list[str], require_lock: bool) -> "Policy":
+        """Add what the command line asks for. A lock sees it as a change to the policy."""
+        suites = [replace(one, accept=sorted({*one.accept, *accept})) for one in self.suites]
+        return replace(self, suites=suites, require_lock=self.require_lock or require_lock)
 
     def paths(self) -> list[Path]:
         """Return everything that the policy names and that may be a file."""
@@ -89,9 +98,12 @@ def read_policy(path: StrPath) -> Policy:
             Fault(f"invalid TOML: {error}", remedy, file, line and int(line[1]))
         ) from None
     top = PolicyTable(content, TomlFile(file, text.split("\n"), Faults()), 0)
-    top.allow(("format_version", "suite", "rule", "claims", *SUITE_OPTIONS))
+    top.allow((*TOP_KEYS, *SUITE_OPTIONS))
     if content.get("format_version", 1) != 1:
         top.fault("it is from a newer leakbound", "Upgrade leakbound.", "format_version")
+    if not isinstance(require_lock := content.get("require_lock", False), bool):
+        top.fault('"require_lock" is not true or false', "Write it unquoted.", "require_lock")
+    accept = _accepted(top)
     suites = [_suite(table, top) for table in top.tables("suite", needed=True)]
     names = [suite.name for suite in suites]
     for suite in (one for at, one in enumerate(suites) if one.name and one.name in names[:at]):
@@ -102,7 +114,16 @@ def read_policy(path: StrPath) -> Policy:
     claims = [_claims(table) for table in top.tables("claims", needed=False)]
     top.faults.raise_any()
     sha256 = hashlib.sha256(read_bytes(path)).hexdigest()
-    return Policy(file, Path(path).absolute().parent, sha256, suites, rules, claims)
+    policy = Policy(file, Path(path).absolute().parent, sha256, suites, rules, claims, False)
+    return policy.with_flags(accept, require_lock)
+
+
+def _accepted(table: PolicyTable) -> list[str]:
+    try:
+        return accepted_codes(table.names("accept") if table.get("accept") != [] else None)
+    except InputError as error:
+        table.fault(error.faults[0].cause, error.faults[0].remedy, "accept")
+        return []
 
 
 def _suite(table: PolicyTable, top: PolicyTable) -> Suite:
@@ -121,6 +142,7 @@ def _suite(table: PolicyTable, top: PolicyTable) -> Suite:
         baseline=table.text("baseline"),
         baseline_threshold=table.expanded("baseline_threshold"),
         options=options,
+        accept=_accepted(table),
     )
 
 

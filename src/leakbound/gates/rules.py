@@ -18,7 +18,8 @@ from leakbound.stats.verdicts import Verdict, judge, worst
 class _RuleOnSuite:
     """One rule's measurement of one suite, sliced by some meta fields."""
 
-    def __init__(self, rule: Rule, run: SuiteRun, fields: Sequence[str]) -> None:
+    def __init__(self, rule: Rule, run: SuiteRun) -> None:
+        fields = [field for field in dict.fromkeys([*rule.by, *rule.where]) if field != "label"]
         self._rule, self._run, self._requirement = rule, run, rule.requirement
         self._paired = run.paired(rule, fields) if self._requirement.kind == "max_drop" else None
         self.measured: Measurement = (
@@ -44,6 +45,10 @@ class _RuleOnSuite:
             return bool(tally.documents[cell])
         return bool(self.measured.sums["recall"].m[cell])
 
+    def where(self, cell: int) -> Where:
+        label = self.measured.slicing.row(cell)
+        return ({} if label is None else {"label": label}) | self.measured.slicing.where(cell)
+
     def cell(self, cell: int) -> Cell:
         requirement, measured = self._requirement, self.measured
         figure = judged = measured.estimate(requirement.metric, cell)
@@ -55,11 +60,10 @@ class _RuleOnSuite:
         verdict, needed = verdict_on(requirement, judged, limit), None
         if verdict == "insufficient" and judged.value is not None:
             needed = (self._paired or measured).documents_needed(requirement.metric, cell, limit)
-        label = measured.slicing.row(cell)
         return Cell(
             rule=self._rule.number,
             suite=self._run.name,
-            where=({} if label is None else {"label": label}) | measured.slicing.where(cell),
+            where=self.where(cell),
             verdict=verdict,
             figure=figure,
             baseline=baseline,
@@ -105,8 +109,7 @@ def labels_of(rule: Rule, run: SuiteRun) -> set[str] | None:
 
 def cells_of(rule: Rule, run: SuiteRun, within: Where | None = None) -> Iterator[Cell]:
     """Yield the cells that the rule applies to and that exist in this suite."""
-    fields = [field for field in dict.fromkeys([*rule.by, *rule.where]) if field != "label"]
-    judged, labels = _RuleOnSuite(rule, run, fields), labels_of(rule, run)
+    judged, labels = _RuleOnSuite(rule, run), labels_of(rule, run)
     slicing, by_label = judged.measured.slicing, "label" in rule.by or labels is not None
     for cell in range(slicing.cells):
         label = slicing.row(cell)
@@ -116,6 +119,17 @@ def cells_of(rule: Rule, run: SuiteRun, within: Where | None = None) -> Iterator
         is_asked = all(where[field] in values for field, values in rule.where.items())
         if is_asked and (within or {}).items() <= where.items() and judged.exists(cell):
             yield judged.cell(cell)
+
+
+def figures_of(
+    rule: Rule, run: SuiteRun, metric: str
+) -> dict[frozenset[tuple[str, str | None]], Estimate]:
+    """Return a metric's figure in every cell that the rule's fields make, by its `where`."""
+    judged = _RuleOnSuite(rule, run)
+    return {
+        frozenset(judged.where(cell).items()): judged.measured.estimate(metric, cell)
+        for cell in range(judged.measured.slicing.cells)
+    }
 
 
 def _unmeasured(rule: Rule, run: SuiteRun, where: dict[str, str], cells: list[Cell]) -> list[Cell]:

@@ -8,6 +8,9 @@ _POLICY = """\
 # Exit status: 0 pass, 1 fail, 3 not enough evidence yet.
 # Paths are relative to this file. For a corpus outside the repository: "${{CORPUS}}/gold.jsonl".
 
+# After leakbound lock, this stops a pass once the gold or the rules have changed.
+# require_lock = true
+
 # One suite for each domain, language or device. It takes the options of leakbound evaluate
 # too, such as threshold = 0.5 or cluster = "patient".
 [[suite]]
@@ -18,15 +21,16 @@ gold = {gold}
 
 # Rules are judged by the interval: all of it must meet the target. Limit one with
 # suites = ["main"], labels = ["PERSON"] or where = {{ domain = "legal" }}.
+# masked_recall counts a value only if none of it can still be read.
 [[rule]]
-metric = "recall"
+metric = "masked_recall"
 at_least = 0.9
 by = ["label"]  # every label must pass
 
 # An average hides a kind of value that has stopped being found, such as addresses
 # made only of digits.
 [[rule]]
-metric = "recall"
+metric = "masked_recall"
 at_least = 0.8
 by = ["label", "shape"]
 
@@ -37,7 +41,7 @@ at_most = 0.05
 
 # No label and shape may fall by more than this against the baseline.
 {no_baseline}[[rule]]
-{no_baseline}metric = "recall"
+{no_baseline}metric = "masked_recall"
 {no_baseline}max_drop = 0.05
 {no_baseline}by = ["label", "shape"]
 

@@ -1,5 +1,6 @@
 """Load one suite's gold, predictions and baseline, and measure them as each rule requirement."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from leakbound.analysis.probe.settings import ProbeSettings
 from leakbound.analysis.shared.measurement import Measurement, measure
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
 from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
-from leakbound.analysis.shared.units import is_synthetic, unit_notices, units_of
+from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import printable
@@ -27,6 +28,7 @@ from leakbound.inputs.load import load_gold, load_predictions
 from leakbound.inputs.options import Options, options_of
 from leakbound.inputs.predictions import names_detector, own_options
 from leakbound.labels.resolution import resolve
+from leakbound.scoring.outcomes import Scorer
 
 
 @contextmanager
@@ -68,11 +70,23 @@ class SuiteRun:
         changed = {*rule.options, *(["match"] if "iou" in rule.options else [])}
         return msgspec.structs.replace(self.options, **{key: getattr(own, key) for key in changed})
 
+    def scorer(self, options: Options) -> Scorer:
+        return scorer_for(self.gold, self.predictions, options)
+
+    def guarded(self, units: Units) -> "SuiteRun":
+        """Return a run of the same inputs, with guarded intervals over these sampling units."""
+        if units is self.units and self.options.interval == "guarded":
+            return self
+        other = copy.copy(self)
+        other.options = msgspec.structs.replace(self.options, interval="guarded")
+        other.units, other._measured = units, {}
+        return other
+
     def measured(self, rule: Rule | None, fields: Sequence[str]) -> Measurement:
         key = _key(rule.options if rule else {}, fields)
         if key not in self._measured:
             options = self.options_for(rule) if rule else self.options
-            scorer = scorer_for(self.gold, self.predictions, options)
+            scorer = self.scorer(options)
             self._measured[key] = measure(scorer, [fields], self.units, options)[0].in_every_row()
         return self._measured[key]
 
@@ -83,7 +97,7 @@ class SuiteRun:
             assert self.baseline is not None
             scorers = [
                 scorer_for(self.gold, self.baseline, self._for_baseline(options)),
-                scorer_for(self.gold, self.predictions, options),
+                self.scorer(options),
             ]
             (cut,) = measure_pairs(scorers, [(0, 1)], [fields], self.units, options)
             self._paired[key] = cut.differences[0, 1].in_every_row()
@@ -94,12 +108,12 @@ class SuiteRun:
         return run_probes(self.gold, self.suite.source, plan, options)
 
     def signature(self, options: Options) -> str:
-        scorer = scorer_for(self.gold, self.predictions, options)
+        scorer = self.scorer(options)
         return signature_of(settings_of(scorer, self.units, options), scorer.labels.digest)
 
     def record(self) -> tuple[SuiteRecord, list[str]]:
         """The suite's own figures, whatever the rules ask, and its notices."""
-        scorer, watcher = scorer_for(self.gold, self.predictions, self.options), Watcher(self.units)
+        scorer, watcher = self.scorer(self.options), Watcher(self.units)
         (whole,) = measure(scorer, [()], self.units, self.options, watcher)
         self._measured[_key({}, ())] = whole.in_every_row()
         inputs = {"gold": self.gold.provenance, "predictions": self.predictions.provenance}

@@ -6,18 +6,14 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.planning.series import Series, SliceChoice, unit_of_chosen
-from leakbound.analysis.shared.figures import number
+from leakbound.analysis.shared.figures import Estimate, number
 from leakbound.analysis.shared.notices import input_notices
 from leakbound.analysis.shared.projection import metric_bounds, shares_of
-from leakbound.analysis.shared.signature import (
-    Header,
-    scorer_for,
-    settings_of,
-    signature_of,
-)
-from leakbound.analysis.shared.units import is_synthetic, units_of
+from leakbound.analysis.shared.signature import Header, scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import Units, is_synthetic, units_of
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions
+from leakbound.core.doubts import Doubt
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.inputs.options import Options
@@ -60,6 +56,9 @@ class Curve(Header, frozen=True, kw_only=True, tag_field="kind", tag="curve"):
     levelled_off: bool
     points: list[Point]
     notices: list[str]
+    doubts: list[Doubt] = msgspec.field(default_factory=list)
+    doubted: bool = False  # it would pass but for a doubt
+    masked_recall: Estimate | None = None  # what still leaks, where a floor on recall is met
 
 
 class RunningBounds:
@@ -103,11 +102,12 @@ def curve(
     metric: str,
     target: float | None,
     where: Mapping[str, str],
+    units: Units | None = None,
 ) -> Curve:
     if options.interval == "bootstrap":
         raise InputError(Fault("a curve cannot use --interval bootstrap", "Use guarded."))
     scorer = scorer_for(gold, predictions, options)
-    units = units_of(gold, options.cluster, options.weight)
+    units = units or units_of(gold, options.cluster, options.weight)
     choice = SliceChoice(scorer, where)
     series = choice.series(shares_of(metric, options), units)
     trend = RunningBounds(series, metric, options)

@@ -16,6 +16,7 @@ from leakbound.analysis.shared.signature import Header, settings_of, signature_o
 from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices
 from leakbound.analysis.shared.weights import WEIGHT_FIELD
 from leakbound.core.corpus import Corpus
+from leakbound.core.doubts import Doubt
 from leakbound.core.wording import quoted
 from leakbound.fixtures.probes import TRANSFORMATIONS, Changed, transform
 from leakbound.fixtures.probes.filler import after_filler
@@ -56,6 +57,9 @@ class Probing(Header, frozen=True, kw_only=True, tag_field="kind", tag="probe"):
     position: Position | None
     mapping: dict[str, list[str]]
     notices: list[str]
+    over_masking: Estimate | None = None  # on the unchanged documents
+    doubts: list[Doubt] = msgspec.field(default_factory=list)
+    doubted: bool = False  # it would pass but for a doubt
 
 
 def probe(
@@ -90,6 +94,7 @@ def probe(
         position=position,
         mapping=scorer.labels.compatible,
         notices=[*gold.notices, *unit_notices(gold, units), *_weight_notices(gold)],
+        over_masking=baseline.estimate("over_masking", 0),
     )
 
 

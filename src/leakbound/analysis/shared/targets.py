@@ -10,9 +10,10 @@ from leakbound.core.metrics import LOWER_IS_BETTER, METRICS, require_measured
 from leakbound.stats.verdicts import Verdict, judge
 
 
-class Judgement(msgspec.Struct, frozen=True):
+class Judgement(msgspec.Struct, frozen=True, omit_defaults=True):
     verdict: Verdict
     documents_needed: int | None  # the total that would settle "insufficient"; None if none would
+    doubted: bool = False  # it would pass but for a doubt
 
 
 class Target(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -24,6 +25,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     verdict: Verdict
     documents_needed: int | None
     labels: dict[str, Judgement]
+    doubted: bool = False  # it would pass but for a doubt
 
 
 def checked_limits(

@@ -6,6 +6,7 @@ import msgspec
 
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.signature import Header
+from leakbound.core.doubts import Doubt
 from leakbound.stats.verdicts import Verdict
 
 CalibrationVerdict: TypeAlias = Literal[
@@ -35,6 +36,7 @@ class Choice(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None
     documents_needed: int | None  # in all, to settle an insufficient verdict
     figures: dict[str, Estimate]  # the floors' metrics at the threshold, or with all predictions
+    doubted: bool = False  # it would pass but for a doubt
 
 
 class ScoreBand(msgspec.Struct, frozen=True):
@@ -93,6 +95,8 @@ class Sweep(Header, frozen=True, kw_only=True, tag_field="kind", tag="threshold"
     curve: list[Point]  # by rising threshold; it holds the certified and the cheapest
     labels: dict[str, list[Point]]  # by row, at the same thresholds or some of them
     notices: list[str]
+    doubts: list[Doubt] = msgspec.field(default_factory=list)
+    doubted: bool = False  # `threshold` would be certified but for a doubt
 
     def at(self, threshold: float) -> Point:
         """Return the stored point that has exactly this threshold."""

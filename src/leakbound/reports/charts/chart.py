@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.reports.charts.renderer import render
 from leakbound.reports.charts.theme import CONFIG
 
 if TYPE_CHECKING:
@@ -25,10 +26,8 @@ class Chart:
 
     @cached_property
     def _svg(self) -> str:
-        import vl_convert
-
         specification = self.to_dict()
-        svg = vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
+        svg = render("vegalite_to_svg", specification, allowed_base_urls=[]).decode()
         # Vega numbers its ids by process, but they must differ across a whole page or notebook.
         own = hashlib.sha256(ascii(specification).encode()).hexdigest()[:8]
         ids = {old: f"clip-{own}-{at}" for at, old in enumerate(dict.fromkeys(_ID.findall(svg)))}
@@ -42,9 +41,7 @@ class Chart:
         return self._svg
 
     def to_png(self) -> bytes:
-        import vl_convert
-
-        return vl_convert.svg_to_png(self._svg, scale=_PNG_SCALE)
+        return render("svg_to_png", self._svg, scale=_PNG_SCALE)
 
     def save(self, path: StrPath) -> None:
         """Save the chart as SVG or PNG, according to the file's suffix."""

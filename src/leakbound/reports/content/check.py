@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.core.doubts import BROKEN_LOCK
 from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE
 from leakbound.core.wording import counted, listing
-from leakbound.gates.evidence import Cell, Check, Claim, Requirement, RuleOutcome
+from leakbound.gates.evidence import Cell, Check, Claim, Requirement, RuleOutcome, SuiteRecord
+from leakbound.gates.lock import lock_sentence
 from leakbound.reports.content import numbers, sentences
+from leakbound.reports.content.doubts import IN_DOUBT, doubt_sentences, still_leaking
 from leakbound.stats.verdicts import WORST_FIRST
 
 _LEGEND = "A dash is not measured. Each cell applies the recall floors to that domain and label"
@@ -35,6 +39,16 @@ def cell_name(cell: Cell) -> str:
 
 def finding(cell: Cell, required: Requirement) -> str:
     """Say what was measured in a cell, and what would settle it."""
+    said = _measured(cell, required)
+    return f"{said}; {IN_DOUBT}" if cell.doubted else said
+
+
+def is_met(cell: Cell) -> bool:
+    """Whether the figures meet the rule, whatever doubt may stand."""
+    return cell.verdict == "pass" or cell.doubted
+
+
+def _measured(cell: Cell, required: Requirement) -> str:
     figure = cell.figure
     if figure.value is None or figure.low is None or (cell.difference or figure).value is None:
         return "not measured"
@@ -50,7 +64,7 @@ def finding(cell: Cell, required: Requirement) -> str:
             f"{numbers.signed(cell.difference.value)} ({numbers.signed_interval(cell.difference)})"
         )
         said = f"{numbers.share(cell.baseline.value)} to {numbers.share(figure.value)}, {change}"
-    if cell.verdict == "insufficient":
+    if cell.verdict == "insufficient" and not cell.doubted:
         needed = sentences.still_needed(
             cell.difference or figure, cell.documents_needed, cell.documents
         )
@@ -68,10 +82,53 @@ def _falls_short(cell: Cell, required: Requirement) -> bool:
 
 
 def worst_cells(cells: Sequence[Cell]) -> list[Cell]:
-    def rank(cell: Cell) -> tuple[int, float]:
-        return WORST_FIRST.index(cell.verdict), (cell.difference or cell.figure).value or 0
+    def rank(cell: Cell) -> tuple[int, bool, float]:
+        return (
+            WORST_FIRST.index(cell.verdict),
+            cell.doubted,
+            (cell.difference or cell.figure).value or 0,
+        )
 
     return sorted(cells, key=rank)
+
+
+def what_leaks(result: Check) -> list[str]:
+    """Say for each suite, the worst first, how many spans and documents leak."""
+
+    def sentence(suite: SuiteRecord) -> str:
+        said = " ".join(sentences.what_leaks(suite.overall))
+        documents = suite.overall.document_recall
+        if exposed := (documents.total or 0) - (documents.hits or 0):
+            said = f"{said.removesuffix('.')}; {exposed:,} expose{'s' if exposed == 1 else ''} PII."
+        return said if len(result.suites) == 1 else f"{suite.name}: {said}"
+
+    ranked = sorted(result.suites, key=lambda suite: suite.overall.masked_recall.value or 0)
+    return list(map(sentence, ranked))
+
+
+def cautions(result: Check) -> list[str]:
+    """Return what must be read with the verdict: the doubts, and a lock that is broken."""
+    return doubt_sentences(result.doubts) + broken_lock(result)
+
+
+def broken_lock(result: Check) -> list[str]:
+    """Name a broken lock, unless a doubt does so already."""
+    lock = result.inputs.get("lock")
+    is_doubt = any(doubt.code == BROKEN_LOCK for doubt in result.doubts)
+    is_broken = lock and lock["changed"] and not is_doubt
+    return [f"The lock is broken. {lock_sentence(lock)}"] if lock and is_broken else []
+
+
+def rule_remark(result: Check, rule: RuleOutcome) -> str:
+    """Say how many cells pass and, where they meet a floor on recall, what still leaks in them."""
+    said = [_cells_passed(rule)] if len(rule.cells) > 1 else []
+    own = {cell.rule for cell in rule.cells}
+    if leaks := [one.masked_recall for one in result.still_leaking if one.rule in own]:
+        hits, total = (sum(getattr(one, name) for one in leaks) for name in ("hits", "total"))
+        value = leaks[0].value if len(leaks) == 1 else hits / total  # one alone may be weighted
+        where = "" if len(leaks) == len(rule.cells) else "in those, "
+        said.append(where + still_leaking(Estimate(value, None, None, hits, total)))
+    return "; ".join(said)
 
 
 def headline(result: Check) -> str:
@@ -82,6 +139,8 @@ def headline(result: Check) -> str:
         said += f", and {held:,} of {counted(len(claims), 'claim')} held"
     by_point = any(rule.requirement.judge == "point" for rule in result.rules)
     caveat = " Some rules were judged by the point estimate only." if by_point else ""
+    if doubted := sum(rule.doubted for rule in result.rules):
+        caveat = f" Without the doubts, {doubted:,} more would pass.{caveat}"
     return f"{said}, on {counted(len(result.suites), 'suite')}.{caveat}"
 
 
@@ -131,9 +190,10 @@ def may_not_claim(result: Check) -> list[str]:
     claims = [claim for claim in _reported_claims(result) if claim.verdict != "pass"]
     said, without = [], defaultdict(list)
     for claim in sorted(claims, key=lambda claim: WORST_FIRST.index(claim.verdict)):
-        against = [cell for cell in claim.grounds if cell.verdict == claim.verdict]
+        against = [c for c in claim.grounds if c.verdict == claim.verdict and not c.doubted]
         if not against:
             reason = "no rule sets a floor on recall" if claim.spans else "not measured"
+            reason = "a doubt stands" if claim.doubted else reason
             without[claim.domain, reason].append(claim.label)
             continue
         cell = max(against, key=_growth_needed)
@@ -219,7 +279,8 @@ def matrix_legend(result: Check) -> str:
     return f"{_LEGEND}; only the rules decide the verdict, as the policy lists no claims."
 
 
-def cells_passed(rule: RuleOutcome) -> str:
-    """Say how many of a rule's cells pass. A rule with one cell needs no such count."""
+def _cells_passed(rule: RuleOutcome) -> str:
     passed = sum(cell.verdict == "pass" for cell in rule.cells)
-    return f"{passed:,} of {len(rule.cells):,} cells pass" if len(rule.cells) > 1 else ""
+    said = f"{passed:,} of {len(rule.cells):,} cells pass"
+    doubted = sum(cell.doubted for cell in rule.cells)
+    return f"{said}, {doubted:,} in doubt" if doubted else said

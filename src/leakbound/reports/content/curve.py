@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from leakbound.analysis.planning.curve import MOST_DRIFT, WIDEST_LEVEL, Curve, Point
 from leakbound.core.wording import counted
+from leakbound.reports.content.doubts import still_leaking
 from leakbound.reports.content.numbers import interval, level, places_for, share
 from leakbound.reports.content.sentences import inequality
 
@@ -25,6 +26,8 @@ def curve_sentences(result: Curve) -> list[str]:
     if result.verdict is None:
         return [f"{name} is {figure}.", _levelling(result)]
     target = f"{name} {inequality(result.at_least, result.at_most)}; it is {figure}."
+    if result.masked_recall:
+        target += f" {still_leaking(result.masked_recall).capitalize()}."
     return [target, _stopping(result), _crossing(result), _levelling(result)]
 
 
@@ -43,6 +46,8 @@ def nearest_point(result: Curve, documents: float) -> Point:
 def _stopping(result: Curve) -> str:
     last, places = result.points[-1], places_for(result.metric)
     bounds = f"The anytime interval, {interval(last.anytime_low, last.anytime_high, places)},"
+    if result.doubted:
+        return f"{bounds} meets the target, but a doubt stands."
     if result.settled_at is None:
         return f"{bounds} still holds the target: add documents and look again."
     return f"{bounds} has settled it since document {result.settled_at:,}: you may stop."
@@ -53,7 +58,7 @@ def _crossing(result: Curve) -> str:
     if result.crosses_at is None:
         return f"{bound} does not meet the target."
     crosses = f"{bound} crosses the target at document {result.crosses_at:,} and stays there"
-    if result.verdict == "pass":
+    if result.verdict == "pass" or result.doubted:
         return f"{crosses}."
     return f"{crosses}, which counts only if the number of documents was fixed beforehand."
 

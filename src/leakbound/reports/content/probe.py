@@ -39,6 +39,8 @@ def summary(result: Probing) -> list[str]:
 
 def reasons(result: Probing) -> list[str]:
     """Name the probes that fail, or else the unsettled ones and the documents they need."""
+    if result.doubted:
+        return ["Every probe is within the limit, but a doubt stands."]
     changes = {name: finding.overall for name, finding in result.probes.items()}
     if failed := [name for name, one in changes.items() if one.verdict == "fail"]:
         return [f"Failed: {listing(failed, most=8)}."]

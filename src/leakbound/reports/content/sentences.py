@@ -1,15 +1,17 @@
 """Word what several kinds of result share: leaks, targets, warnings and interval notes."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.judging import MODEL_JUDGED
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.signature import Settings
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target
 from leakbound.core.metrics import METRIC_TABLE
-from leakbound.core.wording import counted
+from leakbound.core.wording import counted, listing
+from leakbound.reports.content.doubts import IN_DOUBT, still_leaking
 from leakbound.reports.content.numbers import level, percent, percent_range
 
 SYNTHETIC = "Synthetic gold: diagnostic, not a rate for real documents."
@@ -101,6 +103,35 @@ def inequality(at_least: float | None, at_most: float | None) -> str:
 
 def target_name(target: Target) -> str:
     return f"{target.metric} {inequality(target.at_least, target.at_most)}"
+
+
+def target_sentence(result: Evaluation, target: Target) -> str:
+    """Name a target, with why it is insufficient, or what still leaks if it is met on recall."""
+    said, figure = target_name(target), result.overall[target.metric]
+    if target.doubted:
+        said += f"; {IN_DOUBT}"
+    elif target.verdict == "insufficient":
+        said += f"; {still_needed(figure, target.documents_needed, result.documents)}"
+    if target.metric == "recall" and target.verdict == "pass":
+        said += f". {still_leaking(result.overall.masked_recall).capitalize()}"
+    return f"{said}."
+
+
+def macro_notes(result: Evaluation, metrics: Iterable[str], most: int) -> list[str]:
+    """Name the gold labels that the macro averages of these metrics leave out."""
+    by_labels = defaultdict(list)
+    for metric in metrics:
+        if left_out := result.macro_left_out.get(metric):
+            by_labels[tuple(left_out)].append(metric)
+    notes = []
+    for left_out_labels, names in by_labels.items():
+        used = result.macro[names[0]].labels or 0
+        notes.append(
+            f"Macro {listing(names)} averages {used:,} of "
+            f"{counted(used + len(left_out_labels), 'gold label')}. It leaves out "
+            f"{listing(left_out_labels, most)}, where it is not measured."
+        )
+    return notes
 
 
 def still_needed(figure: Estimate, needed: int | None, documents: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.threshold.result import Calibration, Costs, Point, Sweep, Traffic
 from leakbound.reports.content import sentences
+from leakbound.reports.content.doubts import still_leaking
 from leakbound.reports.content.numbers import amount, level, score, share
 
 PER_LABEL_NOTE = "Each label is certified alone, on the predictions that may match it."
@@ -50,7 +51,19 @@ def guarantee(result: Sweep) -> str:
 
 
 def certified_sentence(result: Sweep, threshold: float) -> str:
-    return f"The highest threshold certified for {floors_name(result)} is {score(threshold)}."
+    goal, at = floors_name(result), score(threshold)
+    if result.doubted:
+        said = f"The figures meet {goal} up to threshold {at}, but a doubt stands."
+    else:
+        said = f"The highest threshold certified for {goal} is {at}."
+    if "recall" in result.floor:
+        said += f" There, {still_leaking(result.at(threshold).masked_recall)}."
+    return said
+
+
+def chosen_word(result: Sweep) -> str:
+    """Name the chosen threshold in a legend."""
+    return "in doubt" if result.doubted else "certified"
 
 
 def cost_sentences(costs: Costs) -> list[str]:
@@ -69,7 +82,7 @@ def cost_sentences(costs: Costs) -> list[str]:
 def cost_rows(result: Sweep, costs: Costs) -> dict[str, Estimate]:
     rows = {f"cheapest, {score(costs.cheapest_threshold, 6)}": costs.cheapest}
     if result.threshold is not None and (certified := result.at(result.threshold).cost):
-        rows[f"certified, {score(result.threshold, 6)}"] = certified
+        rows[f"{chosen_word(result)}, {score(result.threshold, 6)}"] = certified
     rows["masking nothing"] = costs.masking_nothing
     rows["masking everything"] = costs.masking_everything
     return rows

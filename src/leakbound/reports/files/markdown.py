@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from leakbound.core.wording import printable
-from leakbound.gates.evidence import Check
+from leakbound.gates.evidence import Check, RuleOutcome
 from leakbound.reports.content import check as words
 
 # An underscore inside a word is no markup, and labels are full of them.
@@ -24,14 +24,16 @@ def markdown(result: Check) -> str:
         [cell.verdict, rule.name, words.cell_name(cell), words.finding(cell, rule.requirement)]
         for rule in result.rules
         for cell in words.worst_cells(rule.cells)[:_MOST_CELLS]
-        if cell.verdict != "pass" or len(rule.cells) == 1 or rule.requirement.kind == "no_leaks"
+        if not words.is_met(cell) or len(rule.cells) == 1 or rule.requirement.kind == "no_leaks"
     ]
     blocks = [
         f"## leakbound: {result.verdict}",
+        *map(_text, words.what_leaks(result)),
         _text(words.headline(result)),
+        *(f"> {_text(caution)}" for caution in words.cautions(result)),
         _table(["label", *domains], matrix),
         _text(words.matrix_legend(result)),
-        _section("Rules", [f"{rule.verdict}: {words.rule_title(rule)}" for rule in result.rules]),
+        _section("Rules", [_rule(result, rule) for rule in result.rules]),
         _table(["verdict", "rule", "where", "found"], cells),
         _section("May be claimed", words.may_claim(result) or ["Nothing yet."]),
         _section("May not be claimed", words.may_not_claim(result)),
@@ -39,6 +41,11 @@ def markdown(result: Check) -> str:
         _section("How it was counted", words.signature_lines(result)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _rule(result: Check, rule: RuleOutcome) -> str:
+    said, remark = f"{rule.verdict}: {words.rule_title(rule)}", words.rule_remark(result, rule)
+    return f"{said} ({remark})" if remark else said
 
 
 def _text(words: str) -> str:

@@ -8,6 +8,7 @@ from leakbound.analysis.judging import MODEL_JUDGED
 from leakbound.analysis.shared.signature import Settings
 from leakbound.core.wording import counted, listing
 from leakbound.reports.content import sentences
+from leakbound.reports.content.doubts import doubt_sentences
 from leakbound.reports.html.blocks import MOST_ROWS
 
 _MATCHES = {
@@ -44,7 +45,8 @@ def common(result: HasSettings, span_counts: str = "") -> dict[str, Any]:
         ("Counting", counting(result.settings)),
         ("Certainty", sentences.interval_note(result.settings)),
     ]
-    warnings = sentences.warnings(result.settings, result.synthetic)
+    warnings = doubt_sentences(getattr(result, "doubts", ()))
+    warnings += sentences.warnings(result.settings, result.synthetic)
     if (method := result.settings.interval) != "guarded":
         warnings.append(f"The intervals are {method}, not guarded, and may overclaim.")
     return {

@@ -38,7 +38,7 @@ def check_part(result: Check) -> Part:
         [
             Cell(rule.name),
             verdict_cell(rule.verdict),
-            Cell(words.requirement(rule.requirement), words.cells_passed(rule)),
+            Cell(words.requirement(rule.requirement), words.rule_remark(result, rule)),
         ]
         for rule in result.rules[:MOST_ROWS]
     ]
@@ -56,12 +56,15 @@ def check_part(result: Check) -> Part:
     for suite in result.suites:
         own = basis.flattened({**suite.inputs, "threshold": suite.threshold})
         identity += [(f"{suite.name}: {name}", value) for name, value in own]
+    leaks = words.what_leaks(result)
     synthetic = [suite.name for suite in result.suites if suite.synthetic]
     return Part(
         title="Release check",
         verdict=result.verdict,
-        headline=words.headline(result),
-        warnings=[f"{listing(synthetic)}: {SYNTHETIC}"] if synthetic else [],
+        headline=leaks[0],
+        sentences=[*leaks[1:MOST_ROWS], words.headline(result)],
+        warnings=words.cautions(result)
+        + ([f"{listing(synthetic)}: {SYNTHETIC}"] if synthetic else []),
         may_claim=_first(may),
         may_not_claim=_first(may_not),
         basis=_basis(result),

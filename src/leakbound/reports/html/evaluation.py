@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.targets import Target
+from leakbound.core.doubts import standing
 from leakbound.core.metrics import REPORT_ORDER
 from leakbound.core.wording import counted, listing
 from leakbound.reports.charts.specs import Cell, Dot, Dots
 from leakbound.reports.content import sentences
+from leakbound.reports.content.doubts import IN_DOUBT
 from leakbound.reports.content.numbers import NOT_MEASURED, level, percent, percent_range
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
@@ -120,7 +122,7 @@ def _may_claim(result: Evaluation) -> Iterator[str]:
     for target in result.targets:
         if target.verdict == "pass":
             yield f"Overall, {_goal(target)} on {source}."
-    if masked.low is not None and masked.high is not None:
+    if masked.low is not None and masked.high is not None and not standing(result.doubts):
         yield (
             f"On {source}, {percent_range(1 - masked.high, 1 - masked.low)} of the PII spans "
             f"leak ({level(result.settings.confidence)} confidence)."
@@ -137,6 +139,8 @@ def _may_not_claim(result: Evaluation) -> Iterator[str]:
         figure = result.overall[target.metric]
         if target.verdict == "fail":
             yield f"That overall {_goal(target)}: it is {in_words(figure, target.metric)}."
+        elif target.doubted:
+            yield f"That overall {_goal(target)}: {IN_DOUBT}."
         elif target.verdict == "insufficient":
             needed = sentences.still_needed(figure, target.documents_needed, result.documents)
             yield f"That overall {_goal(target)}: {needed}."
@@ -144,7 +148,8 @@ def _may_not_claim(result: Evaluation) -> Iterator[str]:
             yield f"That {_goal(target)} for {listing(failed, _MOST_NAMED)}: the target is missed."
         if unsettled := _with_verdict(target, "insufficient"):
             names = listing(unsettled, _MOST_NAMED)
-            yield f"That {_goal(target)} for {names}: too little evidence."
+            why = "a doubt stands" if standing(result.doubts) else "too little evidence"
+            yield f"That {_goal(target)} for {names}: {why}."
     if not result.targets:
         yield "That the detector is good enough: no target was set."
     yield "Anything about other kinds of document, or about PII that the gold does not label."
@@ -235,4 +240,6 @@ def _metrics(result: Evaluation) -> Table:
         if (figure := getattr(result.overall, metric.name)) is not None
     ]
     caption = "Lower is better for over_masking and false_alarm_rate, and higher for the rest."
+    caption += " The mean of labels is a macro average, over the gold's labels only."
+    caption = " ".join([caption, *sentences.macro_notes(result, _AVERAGED, 30)])
     return Table("", ["metric", "overall", "counts", "mean of labels"], rows, caption)

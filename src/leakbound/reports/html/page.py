@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
+from leakbound.reports.charts.renderer import NoRoomToDrawError
 from leakbound.reports.charts.specs import STATUSES, ChartSpec, Lines
 from leakbound.reports.html import documents
 from leakbound.reports.html.blocks import ORDER, Part, Section, charts_in
@@ -128,7 +129,10 @@ def _articles(view: documents.View) -> Iterator[Markup]:
 def _svg(spec: Lines) -> Markup:
     from leakbound.reports.charts.drawing import panel
 
-    svg = panel(spec).to_svg()
+    try:
+        svg = panel(spec).to_svg()
+    except NoRoomToDrawError as error:
+        return Markup('<p class="warning">Not drawn: {}</p>').format(str(error))
     # The figure's own label stands for those of its parts.
     return Markup(re.sub(r' (?:aria-[a-z]+|role|xmlns(?::xlink)?)="[^"]*"', "", svg))
 

@@ -41,7 +41,8 @@ def sweep_part(result: Sweep) -> Part:
         *(_calibration(result.calibration) if result.calibration else ()),
     ]
     goal = words.floors_name(result)
-    uncertified = "a higher" if point else "any"
+    certified = None if result.doubted else point
+    uncertified = "a higher" if certified else "any"
     return Part(
         title="Threshold",
         verdict=result.verdict,
@@ -49,7 +50,7 @@ def sweep_part(result: Sweep) -> Part:
         headline=said[0],
         sentences=said[1:],
         tiles=[tile(metric, getattr(point, metric)) for metric in PLAIN_NAMES] if point else [],
-        may_claim=[f"At threshold {score(point.threshold)}, {goal}."] if point else [],
+        may_claim=[f"At threshold {score(certified.threshold)}, {goal}."] if certified else [],
         may_not_claim=[f"That {goal} at {uncertified} threshold."] if goal else [],
         sections=[Section("threshold", "Choosing the threshold", blocks)],
         **basis.common(result),
@@ -76,7 +77,7 @@ def _sentences(result: Sweep) -> Iterator[str]:
 
 def _marks(result: Sweep) -> list[tuple[float, str]]:
     cheapest = result.costs.cheapest_threshold if result.costs else None
-    named = ((result.threshold, "certified"), (cheapest, "cheapest"))
+    named = ((result.threshold, words.chosen_word(result)), (cheapest, "cheapest"))
     return [(at, name) for at, name in named if at is not None]
 
 

@@ -12,6 +12,7 @@ from leakbound.reports.content import check as words
 from leakbound.reports.terminal.layout import (
     WIDTH,
     Cell,
+    doubt_lines,
     join_sections,
     paragraph,
     paragraphs,
@@ -27,10 +28,12 @@ _NARROWEST_COLUMN = len("pass (point)*") + 2
 def check_lines(result: Check, *, all_labels: bool = False) -> list[Text]:
     most = None if all_labels else _MOST
     sections = [
-        paragraph(Text.assemble(verdict(result.verdict), f": {words.headline(result)}")),
+        paragraphs(words.what_leaks(result), "bold"),
+        paragraph(Text.assemble(verdict(result.verdict), f": {words.headline(result)}"))
+        + doubt_lines(result.doubts),
         _lock(result),
         _matrix(result),
-        [line for rule in result.rules for line in _rule(rule, most)],
+        [line for rule in result.rules for line in _rule(result, rule, most)],
         _list("May be claimed", words.may_claim(result) or ["Nothing yet."], None),
         _list("May not be claimed", words.may_not_claim(result), most),
         paragraphs(words.signature_lines(result), "dim", hang=2),
@@ -40,7 +43,9 @@ def check_lines(result: Check, *, all_labels: bool = False) -> list[Text]:
 
 def _lock(result: Check) -> list[Text]:
     lock = result.inputs.get("lock")
-    return paragraph(lock_sentence(lock), "yellow" if lock["changed"] else "dim") if lock else []
+    if lock and not lock["changed"]:
+        return paragraph(lock_sentence(lock), "dim")
+    return paragraphs(words.broken_lock(result), "yellow")
 
 
 def _matrix(result: Check) -> list[Text]:
@@ -62,15 +67,15 @@ def _matrix(result: Check) -> list[Text]:
     return lines + paragraph(words.matrix_legend(result), "dim")
 
 
-def _rule(rule: RuleOutcome, most: int | None) -> list[Text]:
+def _rule(result: Check, rule: RuleOutcome, most: int | None) -> list[Text]:
     cells = words.worst_cells(rule.cells)
-    passed = words.cells_passed(rule)
+    passed = words.rule_remark(result, rule)
     tally = f" ({passed})" if passed else ""
     title = Text.assemble(
         verdict(rule.verdict), " ", styled(words.rule_title(rule) + tally, "bold")
     )
     if most and len(cells) > 1 and rule.requirement.kind != "no_leaks":
-        cells = [cell for cell in cells if cell.verdict != "pass"]
+        cells = [cell for cell in cells if not words.is_met(cell)]
     said = [
         f"{words.cell_name(cell)}: {cell.verdict}: {words.finding(cell, rule.requirement)}"
         for cell in cells

@@ -8,6 +8,7 @@ from leakbound.reports.content.curve import curve_note, curve_sentences, nearest
 from leakbound.reports.content.numbers import interval, level, places_for, share
 from leakbound.reports.terminal.layout import (
     Cell,
+    doubt_lines,
     join_sections,
     paragraph,
     paragraphs,
@@ -25,7 +26,7 @@ def curve_lines(result: Curve) -> list[Text]:
     first, *rest = curve_sentences(result)
     lead = Text.assemble(verdict(result.verdict), ": ") if result.verdict else Text()
     sections = [
-        paragraph(lead + styled(first, "bold")) + paragraphs(rest),
+        paragraph(lead + styled(first, "bold")) + doubt_lines(result.doubts) + paragraphs(rest),
         _chart(result),
         _table(result),
         paragraphs([curve_note(result), result.signature], "dim"),

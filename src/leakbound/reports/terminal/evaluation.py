@@ -7,13 +7,14 @@ from rich.text import Text
 from leakbound.analysis.evaluate import Evaluation, Slice
 from leakbound.analysis.shared.figures import Metrics
 from leakbound.analysis.shared.targets import Judgement, Target
-from leakbound.core.metrics import REPORT_ORDER
+from leakbound.core.metrics import F_SCORES, REPORT_ORDER
 from leakbound.core.wording import listing
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import interval, level, share, with_interval
 from leakbound.reports.terminal.detection import describe
 from leakbound.reports.terminal.layout import (
     Cell,
+    doubt_lines,
     figure_cell,
     hidden_note,
     join_sections,
@@ -32,7 +33,7 @@ _MOST_RENAMES = 4
 def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Text]:
     sections = [
         _headline(result),
-        _metrics(result),
+        _metrics(result) + _macro_notes(result, all_labels),
         _labels(result, all_labels),
         *(_target(result, target) for target in result.targets),
         *(
@@ -54,12 +55,9 @@ def _headline(result: Evaluation) -> list[Text]:
     lines = paragraphs(said, "bold")
     lines += paragraphs(sentences.warnings(result.settings, result.synthetic), "yellow")
     for target in result.targets:
-        words = f": {sentences.target_name(target)}"
-        if target.verdict == "insufficient":
-            figure, needed = result.overall[target.metric], target.documents_needed
-            words += f"; {sentences.still_needed(figure, needed, result.documents)}"
-        lines += paragraph(Text.assemble(verdict(target.verdict), words + "."), hang=2)
-    return lines
+        words = sentences.target_sentence(result, target)
+        lines += paragraph(Text.assemble(verdict(target.verdict), f": {words}"), hang=2)
+    return lines + doubt_lines(result.doubts)
 
 
 def _metrics(result: Evaluation) -> list[Text]:
@@ -81,6 +79,11 @@ def _metrics(result: Evaluation) -> list[Text]:
         rows.append([name, share(figure.value, places), bounds, note])
     header = ["metric", "value", f"{level(result.settings.confidence)} interval", ""]
     return table(header, rows, "<<<<")
+
+
+def _macro_notes(result: Evaluation, every: bool) -> list[Text]:
+    most = len(result.labels) if every else _WORST_LABELS
+    return paragraphs(sentences.macro_notes(result, F_SCORES, most), "dim")
 
 
 def _leaks(row: Metrics) -> Cell:

@@ -8,7 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from leakbound.analysis.shared.figures import Estimate
+from leakbound.core.doubts import Doubt
 from leakbound.core.wording import counted, printable
+from leakbound.reports.content.doubts import doubt_advice, doubt_name
 from leakbound.reports.content.numbers import interval, share
 
 WIDTH = 80
@@ -75,6 +77,15 @@ def figure_cell(figure: Estimate, places: int = 3) -> Text:
 def paragraphs(sentences: Iterable[str], style: str = "", hang: int = 0) -> list[Text]:
     """Wrap each sentence, starting it on a new line."""
     return [line for sentence in sentences for line in paragraph(sentence, style, hang)]
+
+
+def doubt_lines(doubts: Iterable[Doubt]) -> list[Text]:
+    """Show each doubt with its remedy, or that it was accepted. They go right under the verdict."""
+    each = (
+        Text.assemble(styled(doubt_name(one), "bold yellow"), styled(f": {doubt_advice(one)}"))
+        for one in doubts
+    )
+    return [line for text in each for line in paragraph(text, hang=2)]
 
 
 def hidden_note(hidden: int, noun: str) -> list[Text]:

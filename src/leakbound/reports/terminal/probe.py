@@ -10,6 +10,7 @@ from leakbound.reports.content.numbers import level, share, signed, signed_inter
 from leakbound.reports.content.probe import reasons, summary, unchanged_notes
 from leakbound.reports.terminal.layout import (
     Cell,
+    doubt_lines,
     join_sections,
     paragraph,
     paragraphs,
@@ -41,7 +42,7 @@ def _headline(result: Probing) -> list[Text]:
         limit = f": no probe may lower {result.metric} by more than {result.max_drop:g}."
         lines += paragraph(Text.assemble(verdict(result.verdict), limit), hang=2)
         lines += paragraphs(reasons(result), hang=2)
-    return lines
+    return lines + doubt_lines(result.doubts)
 
 
 def _cells(change: Change, alarming: bool = False) -> list[Cell]:

@@ -20,6 +20,7 @@ from leakbound.reports.content.numbers import (
 )
 from leakbound.reports.terminal.layout import (
     Cell,
+    doubt_lines,
     figure_cell,
     join_sections,
     paragraph,
@@ -77,13 +78,17 @@ def rates_lines(result: Rates) -> list[Text]:
 def _headline(result: Sweep) -> list[Text]:
     lines = []
     if result.threshold is not None:
-        lines += paragraph(words.certified_sentence(result, result.threshold), "bold")
+        lead = Text.assemble(verdict("insufficient"), ": ") if result.doubted else Text()
+        lines += paragraph(
+            lead + styled(words.certified_sentence(result, result.threshold), "bold")
+        )
     elif result.verdict is not None:
         said = f": no threshold is certified for {words.floors_name(result)}: {result.reason}"
         if result.documents_needed:
             figure, needed = result.curve[0].recall, result.documents_needed
             said += f"; {sentences.still_needed(figure, needed, result.documents)}"
         lines += paragraph(Text.assemble(verdict(result.verdict), said + "."), hang=2)
+    lines += doubt_lines(result.doubts)
     if result.costs:
         cheapest, *rest = words.cost_sentences(result.costs)
         lines += paragraph(cheapest, "bold") + paragraphs(rest)
@@ -102,7 +107,7 @@ def _curve(points: Sequence[Point], marks: dict[float | None, str]) -> list[Text
 
 
 def _legend(result: Sweep) -> list[Text]:
-    keys = [] if result.threshold is None else ["* certified"]
+    keys = [] if result.threshold is None else [f"* {words.chosen_word(result)}"]
     if result.costs:
         keys.append("$ cheapest")
     if not result.floor:
@@ -117,6 +122,8 @@ def _choices(result: Sweep) -> list[Text]:
 
     def row(name: str, choice: Choice) -> list[Cell]:
         chosen = verdict(choice.verdict) if choice.threshold is None else score(choice.threshold, 6)
+        if choice.doubted:
+            chosen = f"{chosen} in doubt"
         needed = f"{choice.documents_needed:,}" if choice.documents_needed else ""
         return [name, chosen, figure_cell(choice.figures[metric]), needed]
 

@@ -1,0 +1,101 @@
+"""Test whether a floor still passes when identical texts count as one sampling unit."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from leakbound.analysis.planning.sample import RECORD_FIELDS, recorded_draws
+from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.units import Units
+from leakbound.core.arrays import Flags, Ints
+from leakbound.core.corpus import Corpus
+from leakbound.core.doubts import Doubt
+from leakbound.inputs.options import Options
+from leakbound.scoring.outcomes import Scorer
+
+
+class Copies(NamedTuple):
+    """The documents that repeat an earlier text, and the sampling units that result."""
+
+    repeats: int
+    documents: int
+    merged: Units
+
+    def doubt(self) -> Doubt:
+        sentence = (
+            f"{self.repeats:,} of {self.documents:,} documents repeat the text of another, and a "
+            "floor no longer passes when identical texts count as one unit."
+        )
+        remedy = "Remove the copies and add new documents, or draw the gold with leakbound sample."
+        return Doubt("duplicate-texts", sentence, remedy)
+
+
+def copies_in(gold: Corpus, units: Units) -> Copies | None:
+    """Find identical texts, ignoring case and white space. None if they change no unit.
+
+    A random draw is exempt: its repeats are as common in the population, so each is evidence.
+    """
+    if getattr(gold, "passages", None) is not None or (drawn := _drawn(gold)).all():
+        return None
+    texts = (text for texts in gold.texts_by_block() for text in texts)
+    hashes = np.fromiter((hash("".join(text.split()).lower()) for text in texts), np.int64)
+    _, firsts, of = np.unique(hashes, return_index=True, return_inverse=True)
+    own = np.arange(len(gold))
+    original = np.where(drawn & drawn[firsts[of]], own, firsts[of])
+    repeats = int((original != own).sum())
+    if not repeats:
+        return None
+    distinct, unit = np.unique(_joined(units, original), return_inverse=True)
+    if len(distinct) == units.number:
+        return None
+    return Copies(repeats, len(gold), units._replace(of=unit, number=len(distinct)))
+
+
+def _drawn(gold: Corpus) -> Flags:
+    """Flag the documents that `sample` drew. None counts if a draw has grown or was edited."""
+    draws = recorded_draws(gold)
+    if not draws or not all(one.intact or one.present < one.drawn for one in draws):
+        return np.zeros(len(gold), bool)
+    codes, marks = gold.meta.column(RECORD_FIELDS[1])
+    return np.array([bool(mark) for mark in marks])[codes]
+
+
+def _joined(units: Units, original: Ints) -> Ints:
+    """Number each document's unit, after joining the clusters that share a text."""
+    if units.of is None:
+        return original
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = np.ones(len(original)), (units.of, units.of[original])
+    graph = coo_array(links, shape=(units.number, units.number))
+    joined: Ints = connected_components(graph, directed=False)[1][units.of].astype(np.int64)
+    return joined
+
+
+def survives(floor: float, figure: Estimate, apart: Estimate, merged: Estimate) -> bool:
+    """Whether `figure` still meets the floor after losing what merging costs the guarded bound.
+
+    `apart` and `merged` are guarded. The other intervals would hide the copies: they ignore the
+    units, or have no width on a single one.
+    """
+    return (figure.low or 0) - (apart.low or 0) + (merged.low or 0) >= floor
+
+
+def floors_survive(
+    scorer: Scorer, units: Units, copies: Copies, options: Options, floors: Mapping[str, float]
+) -> bool:
+    """Whether every one of these floors on an overall figure would still pass."""
+    guarded = replace(options, interval="guarded")
+    (own,), (merged,) = (
+        measure(scorer, [()], units, options),
+        measure(scorer, [()], copies.merged, guarded),
+    )
+    apart = own if options.interval == "guarded" else measure(scorer, [()], units, guarded)[0]
+    return all(
+        survives(floor, *(one.estimate(metric, 0) for one in (own, apart, merged)))
+        for metric, floor in floors.items()
+    )
