@@ -59,7 +59,8 @@ def judge_notices(scorer: JudgedScorer) -> list[str]:
     if isinstance(judge, ModelJudge):
         notices = [
             f"Matches are model-judged: {quoted(judge.model)} {decided}. The intervals do not "
-            "allow for its mistakes."
+            "allow for its mistakes.",
+            *judge.notices(),
         ]
         unanswered = "could not be parsed as yes or no"
     else:

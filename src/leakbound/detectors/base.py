@@ -46,6 +46,10 @@ class DetectorOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=T
     timeout: float | None = None
     retries: int | None = None
     header_env: str | None = None  # the variable that holds `Name: value`
+    endpoint: str | None = None  # the URL of an OpenAI-compatible service
+    key_env: str | None = None  # the variable that holds its key
+    prompt: str | None = None  # the path of a file
+    request: dict[str, Any] | None = None  # more fields for each request to it
 
 
 class Found(NamedTuple):
@@ -53,6 +57,16 @@ class Found(NamedTuple):
 
     spans: Sequence[Span]
     unread: int = 0  # characters that truncation kept from the detector
+
+
+class Tokens(NamedTuple):
+    """What a language model read and wrote, as its service counts it."""
+
+    input: int = 0
+    output: int = 0
+
+    def plus(self, other: "Tokens | None") -> "Tokens":
+        return Tokens(self.input + other.input, self.output + other.output) if other else self
 
 
 class Detector(ABC):
@@ -81,6 +95,14 @@ class Detector(ABC):
     def peak_memory_bytes(self) -> int | None:
         """Return the peak memory so far of the process that does the detecting."""
         return memory.peak_bytes()
+
+    def last_tokens(self) -> Tokens | None:
+        """Return the tokens that this thread's last `find` used, whether or not it failed."""
+        return None
+
+    def notices(self) -> Sequence[str]:
+        """Return what the user should know of how it runs so far. They must quote no text."""
+        return ()
 
     def close(self) -> None:  # noqa: B027 (most detectors hold nothing to release)
         """Release a process or connection."""

@@ -8,19 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
-from urllib.parse import urlsplit
 
 from leakbound.core.documents import Span
 from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.core.files import StrPath
 from leakbound.core.private_log import log_lines, open_log, start_log
-from leakbound.detectors.adapting.extras import require
-from leakbound.detectors.adapting.http import (
-    TRANSIENT_STATUSES,
-    TransientError,
-    public_name,
-    with_retries,
-)
+from leakbound.detectors.adapting.chat import ChatClient, chat_url
+from leakbound.detectors.adapting.connection import bearer_from
+from leakbound.detectors.base import UnavailableError
 
 _INSTRUCTIONS = (
     "You check a detector of personal data. The user's message is a JSON object: a passage, a "
@@ -32,8 +27,6 @@ _INSTRUCTIONS = (
 )
 _CONTEXT = 100  # characters sent on each side of the pair
 _TIMEOUT = 120
-_RETRIES = 3
-_LONGEST_WAIT = 60
 _ANSWER = re.compile(r"[\s*`\"']*(yes|no)[\s*`\"'.!]*", re.IGNORECASE)
 _CACHE_HEADER = b'{"format_version":1,"kind":"leakbound judge cache"}\n'
 _CACHE_LINE = re.compile(rb"([0-9a-f]{64}) (yes|no)\n")
@@ -41,56 +34,43 @@ _CACHE_LINE = re.compile(rb"([0-9a-f]{64}) (yes|no)\n")
 
 class ModelJudge:
     def __init__(self, url: str, model: str, key_env: str | None, cache: StrPath | None) -> None:
-        self._httpx = require("httpx", "http")
-        self._url, self._name = _endpoint(url)
+        self._url = chat_url(url, "the judge's")
         self.model = model
         self.prompt_digest = _digest(_INSTRUCTIONS, _CONTEXT)[:8]
-        headers = _authorization(key_env)
+        headers = bearer_from(key_env, "--judge-key-env")
         self._cache = _Cache(_default_cache() if cache is None else Path(cache))
-        self._sampling: dict[str, Any] = {"temperature": 0}
-        # The text goes where the user said, and nowhere else.
-        self._client = self._httpx.Client(headers=headers, timeout=_TIMEOUT, follow_redirects=False)
+        fallbacks = {"temperature": [0, None]}  # reasoning models refuse a temperature
+        self._client = ChatClient(
+            self._url, {"model": model}, fallbacks, headers=headers, timeout=_TIMEOUT
+        )
 
     def __call__(self, text: str, gold: Span, predicted: Span) -> bool | None:
         question = _question(text, gold, predicted)
         key = _digest(self._url, self.model, _INSTRUCTIONS, question)
         if key not in self._cache.answers:
-            try:
-                reply = with_retries(
-                    lambda: self._post(question), retries=_RETRIES, longest_wait=_LONGEST_WAIT
-                )
-            except TransientError as error:
-                raise self._failure(error.cause) from None
-            self._cache.add(key, _read_verdict(reply))
+            self._cache.add(key, _read_verdict(self._ask(question)))
         return self._cache.answers[key]
+
+    def notices(self) -> list[str]:
+        return self._client.notices()
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, question: str) -> bytes:
+    def _ask(self, question: str) -> bytes:
         messages = [
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": question},
         ]
         try:
-            body = {"model": self.model, "messages": messages, **self._sampling}
-            response = self._client.post(self._url, json=body)
-        except self._httpx.RequestError as error:
-            raise TransientError(f"gave no answer ({type(error).__name__})") from None
-        if (status := response.status_code) == 200:
-            return bytes(response.content)
-        cause = f"answered with HTTP {status}"
-        if status == 400 and self._sampling:
-            self._sampling = {}  # reasoning models refuse a temperature
-        elif status not in TRANSIENT_STATUSES:
-            raise self._failure(cause)
-        raise TransientError(cause, status, response.headers.get("Retry-After"))
-
-    def _failure(self, cause: str) -> DetectorError:
-        return DetectorError(
-            f"the judge at {self._name} {cause}. Check the URL, --judge-model and "
-            "--judge-key-env; the answers so far are cached."
-        )
+            return self._client.complete(messages).content
+        except DetectorError as error:
+            names_service = isinstance(error, UnavailableError)
+            cause = str(error) if names_service else f"{self._client.name} {error}."
+            raise DetectorError(
+                f"the judge at {cause} It is set up by --judge, --judge-model and "
+                "--judge-key-env; the answers so far are cached."
+            ) from None
 
 
 class _Cache:
@@ -127,28 +107,6 @@ def _default_cache() -> Path:
     with suppress(OSError):  # opening the file will say what is wrong
         folder.mkdir(parents=True, exist_ok=True)
     return folder / "judge-answers"
-
-
-def _endpoint(url: str) -> tuple[str, str]:
-    """Return the URL to post to, from a base URL or a whole one, and its name without secrets."""
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        path = (parts.path.rstrip("/") or "/v1").removesuffix("/chat/completions")
-        whole = parts._replace(path=f"{path}/chat/completions").geturl()
-        if parts.scheme in ("http", "https"):
-            return whole, public_name(whole)
-    raise InputError(Fault("the judge's URL is not valid", "Write it as http://HOST:PORT/v1."))
-
-
-def _authorization(variable: str | None) -> dict[str, str]:
-    if variable is None:
-        return {}
-    key = os.environ.get(variable, "").strip()
-    if not re.fullmatch("[!-~]+", key):
-        # The name is not quoted: a user may have given the key itself in its place.
-        cause = "--judge-key-env does not name an environment variable that holds a key"
-        raise InputError(Fault(cause, "Run export KEY=..., and give --judge-key-env KEY."))
-    return {"Authorization": f"Bearer {key}"}
 
 
 def _question(text: str, gold: Span, predicted: Span) -> str:

@@ -1,6 +1,7 @@
 """Parse a detector's answer with the code that reads a file of predictions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from leakbound.core.documents import Document, Span
@@ -8,10 +9,18 @@ from leakbound.core.errors import DetectorError, InputError
 from leakbound.formats import key_names
 from leakbound.formats.corpus.documents import checked_records
 from leakbound.formats.files.source import Source
+from leakbound.formats.parsing.chat_replies import as_spelt_in, values_in_completion
 from leakbound.formats.parsing.fields import Fields, as_meta
 from leakbound.formats.parsing.rows import refuse_failure
 from leakbound.formats.parsing.span_shapes import marks_in
-from leakbound.formats.records import MalformedError, Reading, ReadOptions, Record, UnplacedValue
+from leakbound.formats.records import (
+    MalformedError,
+    RawSpan,
+    Reading,
+    ReadOptions,
+    Record,
+    UnplacedValue,
+)
 from leakbound.formats.registry import read_records
 from leakbound.labels.taxonomy import concept_of
 
@@ -26,7 +35,7 @@ def parse_answer(
 
     `held` is what the answer holds under "spans" or "entities", or else the answer itself.
     """
-    try:
+    with _as_detector_error("returned an answer that cannot be used"):
         if held is answer and isinstance(answer, str) and answer.lstrip().startswith("{"):
             held = answer = as_meta(answer, "the answer")
         is_record = held is answer and isinstance(answer, Mapping) and not _is_by_label(answer)
@@ -38,20 +47,42 @@ def parse_answer(
         if is_record:
             records = read_records(reading)
         else:
-            spans = marks_in(held, "the answer", reading)
-            has_values = any(isinstance(span, UnplacedValue) for span in spans)
-            records = [Record(_ID, text, spans, {}, _ID, None, has_values=has_values)]
-        checked = list(checked_records(records, reading, {_ID: Document(_ID, text)}))
-        reading.faults.raise_any()
-    except (MalformedError, InputError) as error:
-        cause = (error.faults[0] if isinstance(error, InputError) else error).cause
-        cause = cause.replace(f'document "{_ID}"', "the document")
-        raise DetectorError(f"returned an answer that cannot be used: {cause}") from None
-    found = [span for record in checked for span in record.spans]
+            records = [_record(text, marks_in(held, "the answer", reading))]
+        found = _checked(records, reading, text)
     return (
         [Span(one.start, one.end, one.label, one.score) for one in found if one.end],
         [(one.label, one.text or "", one.score) for one in found if not one.end],
     )
+
+
+def spans_in_completion(completion: object, text: str, labels: Collection[str]) -> list[Span]:
+    """Return the spans of a language model's reply, with an empty one for each absent value."""
+    reading = Reading(Source([], _ID), "predictions", ReadOptions())
+    with _as_detector_error("gave no usable answer"):
+        spans = as_spelt_in(text, values_in_completion(completion, reading), labels)
+        found = _checked([_record(text, spans)], reading, text)
+    return [Span(one.start, one.end, one.label, one.score) for one in found]
+
+
+def _record(text: str, spans: list[RawSpan]) -> Record:
+    has_values = any(isinstance(span, UnplacedValue) for span in spans)
+    return Record(_ID, text, spans, {}, _ID, None, has_values=has_values)
+
+
+def _checked(records: Iterable[Record], reading: Reading, text: str) -> list[RawSpan]:
+    checked = list(checked_records(records, reading, {_ID: Document(_ID, text)}))
+    reading.faults.raise_any()
+    return [span for record in checked for span in record.spans]
+
+
+@contextmanager
+def _as_detector_error(opening: str) -> Iterator[None]:
+    try:
+        yield
+    except (MalformedError, InputError) as error:
+        cause = (error.faults[0] if isinstance(error, InputError) else error).cause
+        cause = cause.replace(f'document "{_ID}"', "the document")
+        raise DetectorError(f"{opening}: {cause}") from None
 
 
 def _is_by_label(answer: Mapping[Any, Any]) -> bool:

@@ -24,7 +24,7 @@ class TransientError(Exception):
     ) -> None:
         super().__init__(cause)
         self.cause, self.status, self.said = cause, status, said
-        self.wait = _seconds_to_wait(retry_after)
+        self.wait = seconds_to_wait(retry_after)
         self.tries = 1
 
 
@@ -61,7 +61,7 @@ def public_name(url: str) -> str:
     raise InputError(Fault("the detector's URL is not valid", remedy))
 
 
-def _seconds_to_wait(retry_after: str | None) -> float | None:
+def seconds_to_wait(retry_after: str | None) -> float | None:
     """Read a Retry-After header, which holds either seconds or a date."""
     if retry_after is None:
         return None

@@ -14,30 +14,33 @@ WINDOW_OPTIONS = frozenset({"window", "window_overlap", "truncate"})
 _DEFAULT_OVERLAP = 500
 
 
-class SingleText(Detector):
-    def __init__(self, options: DetectorOptions, default_window: int | None = None) -> None:
-        self._window = default_window if options.window is None else options.window
-        self._truncate = bool(options.truncate)
-        self._overlap = options.window_overlap or 0
-        if self._window is not None:
-            if options.window_overlap is None:
-                self._overlap = min(self._window // 4, _DEFAULT_OVERLAP)
-            check_window(self._window, self._overlap)
-        elif self._truncate or options.window_overlap is not None:
+def window_settings(options: DetectorOptions, default_window: int | None) -> dict[str, Any]:
+    """Check the window options, and return them as an identity has them; none without a window."""
+    window = default_window if options.window is None else options.window
+    overlap = options.window_overlap
+    if window is None:
+        if options.truncate or overlap is not None:
             cause = "this detector is given each text whole, so it has no window"
             raise InputError(Fault(cause, "Say how many characters it may read with --window."))
+        return {}
+    overlap = min(window // 4, _DEFAULT_OVERLAP) if overlap is None else overlap
+    check_window(window, overlap)
+    return {"window": window, "window_overlap": overlap, "truncate": bool(options.truncate)}
+
+
+class SingleText(Detector):
+    def __init__(self, options: DetectorOptions, default_window: int | None = None) -> None:
+        self._settings = window_settings(options, default_window)
 
     @abstractmethod
     def ask(self, text: str) -> object:
         """Return the spans of one text, in any shape that `checked_spans` takes."""
 
     def find(self, texts: Sequence[str]) -> list[Found]:
-        return [self._found(text, self._window) for text in texts]
+        return [self._found(text, self._settings.get("window")) for text in texts]
 
     def identity(self) -> dict[str, Any]:
-        if self._window is None:
-            return {}
-        return {"window": self._window, "window_overlap": self._overlap, "truncate": self._truncate}
+        return dict(self._settings)
 
     def _found(self, text: str, window: int | None) -> Found:
         if window is None:
@@ -49,9 +52,9 @@ class SingleText(Detector):
             unplaced.extend(absent)
             return in_order(spans)
 
-        overlap = min(self._overlap, window // 2)
+        overlap = min(self._settings["window_overlap"], window // 2)
         spans, unread = find_in_windows(
-            text, find, window=window, overlap=overlap, truncate=self._truncate
+            text, find, window=window, overlap=overlap, truncate=self._settings["truncate"]
         )
         if unplaced:  # a value that one window lacks is a false alarm only if they all lack it
             values = [{"label": a, "value": b, "score": c} for a, b, c in unplaced]

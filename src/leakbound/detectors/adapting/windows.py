@@ -36,7 +36,7 @@ def find_in_windows(
     piece of text takes. Windows shrink until they fit, and overlaps until they take half.
     """
     check_window(window, overlap)
-    windows = _cut(text, window, overlap, fill or (lambda _: 0))
+    windows = cut_windows(text, window, overlap, fill or (lambda _: 0))
     return find_in(text, [next(windows)] if truncate else list(windows), find, truncate=truncate)
 
 
@@ -67,7 +67,10 @@ def find_in(
     return Found(sorted(settled + pending, key=lambda span: (span.start, span.end, span.label)))
 
 
-def _cut(text: str, window: int, overlap: int, fill: Callable[[str], float]) -> Iterator[Window]:
+def cut_windows(
+    text: str, window: int, overlap: int, fill: Callable[[str], float] = lambda _: 0
+) -> Iterator[Window]:
+    """Yield overlapping windows that cover the text, cut between words where possible."""
     start = end = 0
     while True:
         read = end

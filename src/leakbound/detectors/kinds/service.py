@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import os
-import re
-import time
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
-from leakbound.core.errors import DetectorError, Fault, InputError
+from leakbound.core.errors import DetectorError
 from leakbound.core.wording import quoted
 from leakbound.detectors.adapting.answers import read_answer
-from leakbound.detectors.adapting.extras import require
+from leakbound.detectors.adapting.connection import Connection, UnreachableError, header_from
 from leakbound.detectors.adapting.http import (
     TRANSIENT_STATUSES,
     TransientError,
@@ -34,18 +31,11 @@ OPTIONS = WINDOW_OPTIONS | {"language", "entities", "threshold", "timeout", "ret
 _WINDOW = 5_000
 _SMALLEST_WINDOW = 200
 _LONGEST_WAIT = 120
-_SHOWN_BYTES = 500
 # Presidio answers 500 to every text in a language that it lacks; waiting does not mend that.
 _RETRY_500_TEXTS = 3
-_LARGEST_ANSWER = 64 * 2**20
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
 
 
 class _TooLargeError(DetectorError):
-    pass
-
-
-class _UnreachableError(TransientError):
     pass
 
 
@@ -54,11 +44,9 @@ class Service(SingleText):
 
     def __init__(self, url: str, options: DetectorOptions) -> None:
         super().__init__(options, _WINDOW)
-        self._httpx = require("httpx", "http")
-        self._name = public_name(url)
+        name = public_name(url)
         parts = urlsplit(url)
         self._url = parts._replace(path="/analyze").geturl() if parts.path in ("", "/") else url
-        self._timeout = min(options.timeout or 30.0, 86_400)
         self._retries = 3 if options.retries is None else options.retries
         self._fields: dict[str, Any] = {"language": options.language or "en"}
         if options.entities:
@@ -67,11 +55,9 @@ class Service(SingleText):
             self._fields["score_threshold"] = options.threshold
         self._has_answered = False
         self._texts = 0
-        self._client = self._httpx.Client(
-            headers={"Content-Type": "application/json", **_header(options.header_env)},
-            timeout=self._timeout,
-            follow_redirects=False,  # the text goes where the user said, and nowhere else
-        )
+        headers = header_from(options.header_env)
+        self._connection = Connection(self._url, headers, options.timeout or 30.0)
+        self._name = self._connection.describe(name)
 
     def ask(self, text: str) -> object:
         self._texts += 1
@@ -87,7 +73,7 @@ class Service(SingleText):
                 said = f"{self._name} {error.cause} and asks for a wait of {error.wait:,.0f} s"
                 raise UnavailableError(f"{said}. Run again then.") from None
             cause = error.cause + (f" ({error.tries} tries)" if error.tries > 1 else "")
-            if isinstance(error, _UnreachableError):
+            if isinstance(error, UnreachableError):
                 said = f"{self._name} {cause}. Check the URL and the service."
                 raise UnavailableError(said) from None
             raise self._refusal(cause, error.status, error.said) from None
@@ -101,8 +87,11 @@ class Service(SingleText):
     def peak_memory_bytes(self) -> None:
         return None
 
+    def notices(self) -> list[str]:
+        return self._connection.notices()
+
     def close(self) -> None:
-        self._client.close()
+        self._connection.close()
 
     def _found(self, text: str, window: int | None) -> Found:
         assert window is not None
@@ -121,28 +110,9 @@ class Service(SingleText):
         return error.status == 500 and not self._has_answered and self._texts > _RETRY_500_TEXTS
 
     def _post(self, text: str) -> object:
-        body = json.dumps({"text": text, **self._fields}).encode()
-        httpx = self._httpx
-        late = TransientError(f"gave no answer in {self._timeout:g} s")
-        deadline = time.monotonic() + self._timeout
-        content = bytearray()
-        try:
-            with self._client.stream("POST", self._url, content=body) as response:
-                for piece in response.iter_bytes():
-                    content += piece
-                    if len(content) > _LARGEST_ANSWER:
-                        raise DetectorError("answered with more than 64 MiB")
-                    if time.monotonic() > deadline:
-                        raise late
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            why = " (its certificate is not trusted)" if "CERTIFICATE" in str(error) else ""
-            raise _UnreachableError(f"could not be reached{why}") from None
-        except httpx.TimeoutException:
-            raise late from None
-        except httpx.RequestError as error:
-            raise TransientError(f"broke off its answer ({type(error).__name__})") from None
-        said = content[:_SHOWN_BYTES].decode(errors="replace").strip()
-        self._check_status(response.status_code, response.headers.get("Retry-After"), said)
+        response = self._connection.post(json.dumps({"text": text, **self._fields}).encode())
+        content, said = response.content, response.said
+        self._check_status(response.status, response.headers.get("Retry-After"), said)
         try:
             answer = msgspec.json.decode(content, type=list[Any] | dict[str, Any])
             if isinstance(answer, dict):  # it may be an error message, which --show-text shows
@@ -177,17 +147,3 @@ class Service(SingleText):
 
 def load(argument: str | None, options: DetectorOptions) -> Detector:
     return Service(argument or "", options)
-
-
-def _header(variable: str | None) -> dict[str, str]:
-    if variable is None:
-        return {}
-    # The name is not quoted either: a user may have given the secret itself in its place.
-    if variable not in os.environ:
-        cause = "--header-env does not name an environment variable that is set"
-    elif match := _HEADER.fullmatch(os.environ[variable].strip()):
-        return {match[1]: match[2]}
-    else:
-        cause = "the variable that --header-env names does not hold a header"
-    remedy = 'Run export KEY="Authorization: Bearer ...", and give --header-env KEY.'
-    raise InputError(Fault(cause, remedy))

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -14,7 +14,7 @@ from leakbound.core.documents import Document
 from leakbound.core.errors import MAX_FAULTS, DetectorError
 from leakbound.core.files import StrPath, atomic_writer
 from leakbound.core.wording import counted, listing, quoted
-from leakbound.detectors.running.record import Cost, RunRecord, write_record
+from leakbound.detectors.running.record import Cost, RunRecord, run_path, write_record
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +25,7 @@ class Detection(Sequence[Document]):
     record: RunRecord
     failures: Mapping[str, str]  # document id to cause
     notices: Sequence[str]  # they name no document, so a stored result may carry them
+    later_runs: Sequence["Detection"] = ()  # with `repeats`, the second run and those after it
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -44,7 +45,9 @@ class Detection(Sequence[Document]):
         return _lines(self.documents)
 
     def save(self, path: StrPath) -> None:
-        """Write the predictions as JSON Lines, and the record beside them."""
+        """Write the predictions as JSON Lines, with the record and any later runs beside them."""
+        for number, run in enumerate(self.later_runs if is_stored(path) else (), 2):
+            run.save(run_path(path, number))
         with atomic_writer(path) as file:
             file.writelines(self.lines())
         if is_stored(path):
@@ -82,6 +85,12 @@ class IncompleteError(DetectorError):
                 "detector's own messages, which may quote the corpus.",
             ]
         )
+
+
+def with_later_runs(first: Detection, later: Sequence[Detection]) -> Detection:
+    hashes = tuple(run.record.predictions_sha256 for run in later)
+    record = msgspec.structs.replace(first.record, later_runs=hashes)
+    return replace(first, record=record, later_runs=tuple(later))
 
 
 def failure_lines(failures: Mapping[str, str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Post-filters: rules that drop or change a detector's spans after it has answered."""
+"""Post-filters: rules that drop, change or add to a detector's spans after it has answered."""
 
 import hashlib
 import os
@@ -16,6 +16,7 @@ from leakbound.core.files import read_settings
 from leakbound.core.wording import counted, quoted
 from leakbound.detectors.adapting.answers import checked_spans, in_order, safe_cause
 from leakbound.detectors.adapting.code_hash import describe, name_of
+from leakbound.detectors.adapting.everywhere import other_occurrences
 from leakbound.detectors.kinds.callables import imported, require_arguments
 
 Rule = Callable[[str, list[Span]], object]
@@ -53,10 +54,9 @@ def apply_filters(
         total = sum(span.end > 0 for document in before for span in document.spans)
         lost = ({*a.spans} - {*b.spans} for a, b in zip(before, documents, strict=True))
         gone = sum(span.end > 0 for spans in lost for span in spans)
-        notices.append(
-            f"The filter {quoted(each.name)} removed or changed {gone:,} of "
-            f"{counted(total, 'span')}."
-        )
+        added = sum(span.end > 0 for one in documents for span in one.spans) - (total - gone)
+        did = f"added {added:,} to" if added > 0 and not gone else f"removed or changed {gone:,} of"
+        notices.append(f"The filter {quoted(each.name)} {did} {counted(total, 'span')}.")
     return list(documents), notices
 
 
@@ -133,6 +133,16 @@ def _lines(path: str) -> list[str]:
     return text.splitlines()
 
 
+def _everywhere(argument: str) -> Filter:
+    if argument:
+        raise InputError(Fault("the filter everywhere takes no argument", "Leave it out."))
+
+    def rule(text: str, spans: list[Span]) -> list[Span]:
+        return [*spans, *other_occurrences(text, spans)]
+
+    return Filter("everywhere", _sha256(["whole words, any width and spacing"]), rule)
+
+
 def _folded(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
 
@@ -174,5 +184,6 @@ def _label_key(label: str) -> str:
 _KINDS: dict[str, Callable[[str], Filter]] = {
     "allow-list": _allow_list,
     "bare-number-address": _bare_number_address,
+    "everywhere": _everywhere,
     "python": _python,
 }

@@ -7,7 +7,7 @@ for another text or detector is therefore never found, and no text is stored.
 import hashlib
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,20 @@ from leakbound.core.absent_values import number_absent_values
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath
 from leakbound.core.private_log import log_lines, open_log, start_log
-from leakbound.detectors.base import Found
+from leakbound.detectors.base import Found, Tokens
 
 _HEADER = b'{"format_version":1,"kind":"leakbound resume"}\n'
-_ENTRY = msgspec.json.Decoder(tuple[str, list[Found]])
+
+
+class Work(msgspec.Struct, array_like=True):
+    """The answers to one call."""
+
+    key: str
+    answers: list[Found]
+    tokens: Tokens | None = None
+
+
+_WORK = msgspec.json.Decoder(Work)
 
 
 def journal_path(predictions_path: StrPath) -> Path:
@@ -37,27 +47,46 @@ def discard(path: Path) -> None:
             path.unlink()
 
 
+def work_key(detector: Any) -> Callable[[Sequence[str]], str]:
+    """Return the function that hashes this description of a detector with a call's texts."""
+    start = hashlib.sha256(msgspec.json.encode(detector, order="sorted"))
+
+    def key_of(texts: Sequence[str]) -> str:
+        digest = start.copy()
+        for text in texts:
+            digest.update(b"%d:%b" % (len(text), text.encode(errors="surrogatepass")))
+        return digest.hexdigest()
+
+    return key_of
+
+
 class Journal:
-    def __init__(self, path: Path, detector: Any) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._detector = hashlib.sha256(msgspec.json.encode(detector, order="sorted"))
-        self._done: dict[str, list[Found]] = {}
+        self.done: dict[str, Work] = {}  # by earlier runs
+        self.was_reused = False
         try:
             self._file = open_log(path)
             self._read()
-            self.had_work = bool(self._done)
+            self._had_work = bool(self.done)
         except OSError as error:
             raise self._unusable(error.strerror or "system error") from None
 
-    def get(self, texts: Sequence[str]) -> list[Found] | None:
-        return self._done.get(self._key(texts)) if self._done else None
+    def notices(self) -> list[str]:
+        if self._had_work and not self.was_reused:
+            return ["An earlier run's work was not reused: the detector or the texts have changed."]
+        return []
 
-    def forget(self) -> None:
-        self._done.clear()
+    def forget(self, keys: set[str]) -> None:
+        """Remove this work from the file, and keep that of other detectors."""
+        self._read()
         self._file.truncate(len(_HEADER))
+        self.done = {key: work for key, work in self.done.items() if key not in keys}
+        for work in self.done.values():
+            self.add(work.key, work.answers, work.tokens)
 
-    def add(self, texts: Sequence[str], outcomes: Sequence[object]) -> None:
-        entry = msgspec.json.encode((self._key(texts), outcomes))
+    def add(self, key: str, answers: Sequence[object], tokens: Tokens | None) -> None:
+        entry = msgspec.json.encode((key, answers, tokens))
         try:
             self._file.write(b"%08x %b\n" % (zlib.crc32(entry), entry))
             self._file.flush()
@@ -78,14 +107,9 @@ class Journal:
             checksum, _, entry = line.rstrip(b"\n").partition(b" ")
             if checksum == b"%08x" % zlib.crc32(entry):
                 with suppress(msgspec.DecodeError):
-                    key, answers = _ENTRY.decode(entry)
-                    self._done[key] = [Found(number_absent_values(s), n) for s, n in answers]
-
-    def _key(self, texts: Sequence[str]) -> str:
-        digest = self._detector.copy()
-        for text in texts:
-            digest.update(b"%d:%b" % (len(text), text.encode(errors="surrogatepass")))
-        return digest.hexdigest()
+                    work = _WORK.decode(entry)
+                    work.answers = [Found(number_absent_values(s), n) for s, n in work.answers]
+                    self.done[work.key] = work
 
     def _unusable(self, reason: str) -> InputError:
         cause = f"cannot hold the run's progress ({reason.lower()})"

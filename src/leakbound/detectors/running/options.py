@@ -14,6 +14,7 @@ from leakbound.detectors.running.filters import Filter, load_filters
 from leakbound.labels.thresholds import Threshold, threshold_from
 
 _MAX_WORKERS = 256
+_MAX_REPEATS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class RunOptions:
     workers: int | None = None  # by default one for a detector, and every core for shards
     scheduler: str | None = None
     on_failure: str | None = None  # by default "error"
+    repeats: int | None = None  # how many times to run the whole corpus
     show_text: bool = False
     progress: bool = False
 
@@ -53,11 +55,11 @@ def run_options_of(given: Mapping[str, Any]) -> RunOptions:
     by_label = values.pop("threshold") if isinstance(values["threshold"], dict) else None
     detector = detector_options(values, also=sorted(RUNNER_OPTIONS))
     require_choice("--on-failure", own.get("on_failure", "error"), OPTIONS["on_failure"].choices)
-    workers = own.get("workers", 1)
-    if not isinstance(workers, int) or not 1 <= workers <= _MAX_WORKERS:
-        remedy = f"Give a whole number from 1 to {_MAX_WORKERS}."
-        raise InputError(Fault(f"--workers is {workers!r}", remedy))
-    if "scheduler" in own and workers > 1:
+    for name, most in (("workers", _MAX_WORKERS), ("repeats", _MAX_REPEATS)):
+        if not isinstance(number := own.get(name, 1), int) or not 1 <= number <= most:
+            remedy = f"Give a whole number from 1 to {most}."
+            raise InputError(Fault(f"--{name} is {number!r}", remedy))
+    if "scheduler" in own and own.get("workers", 1) > 1:
         cause = "--workers starts local processes, and --scheduler uses a cluster's"
         raise InputError(Fault(cause, "Give one of the two."))
     own["filter"] = tuple(load_filters(own.get("filter")))

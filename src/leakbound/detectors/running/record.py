@@ -23,6 +23,8 @@ class Cost(msgspec.Struct, frozen=True, kw_only=True):
     model_bytes: int | None = None
     peak_memory_bytes: int | None = None  # of the largest worker
     workers: int = 1
+    input_tokens: int | None = None  # of a language model, in the whole run
+    output_tokens: int | None = None
 
 
 class Unread(msgspec.Struct, frozen=True):
@@ -43,6 +45,7 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     documents: int = 0  # in the corpus, failed ones included
     failed_documents: int = 0
     unread: Unread = Unread()
+    later_runs: tuple[str, ...] = ()  # with `repeats`, the `predictions_sha256` of runs 2, 3, ...
 
     def notices(self) -> list[str]:
         """Return the notices that belong with any figure from these predictions."""
@@ -71,6 +74,12 @@ def texts_sha256(documents: Iterable[tuple[str, str]]) -> str:
 
 def record_path(predictions_path: StrPath) -> Path:
     return Path(os.fspath(predictions_path) + ".identity.json")
+
+
+def run_path(predictions_path: StrPath, number: int) -> Path:
+    """Return where a repeated run is saved: run 2 of `found.jsonl` is `found.run2.jsonl`."""
+    path = Path(predictions_path)
+    return path.with_name(f"{path.stem}.run{number}{path.suffix}")
 
 
 def write_record(predictions_path: StrPath, record: RunRecord) -> None:

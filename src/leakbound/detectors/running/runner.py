@@ -1,36 +1,41 @@
-"""Run a detector over a corpus, with batches, resuming, failures, filters and a record."""
+"""Run a detector or a union over a corpus, apply the threshold and filters, and record the run."""
 
-import math
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
-from typing import Self
-
-import msgspec
+from typing import Any, NamedTuple, Self
 
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.wording import counted, listing, quoted
-from leakbound.detectors.base import Found, UnavailableError
-from leakbound.detectors.registry import DetectorSource, check_applicable
-from leakbound.detectors.running.batches import batches
-from leakbound.detectors.running.cost import Meter
-from leakbound.detectors.running.detection import Detection, IncompleteError, predictions_sha256
+from leakbound.core.wording import listing, quoted
+from leakbound.detectors.base import Found
+from leakbound.detectors.registry import DetectorSource, members_of
+from leakbound.detectors.running.detection import (
+    Detection,
+    IncompleteError,
+    predictions_sha256,
+    with_later_runs,
+)
 from leakbound.detectors.running.filters import apply_filters
 from leakbound.detectors.running.journal import Journal
+from leakbound.detectors.running.member import Advance, Answers, Member, Progress
 from leakbound.detectors.running.options import RunOptions
 from leakbound.detectors.running.progress import progress
 from leakbound.detectors.running.record import RunRecord, Unread, texts_sha256
-from leakbound.detectors.workers.pool import Pool
-from leakbound.detectors.workers.worker import Call, InProcess, Outcome, Recipe, Workers
+from leakbound.detectors.running.union import union_cost, union_identity, union_outcome
 from leakbound.labels.thresholds import least_scores
 
-Advance = Callable[[int, int], None]  # documents done, and failed
-Progress = Callable[[str, int, int], AbstractContextManager[Advance]]  # name, in all, done before
+__all__ = ["Advance", "Findings", "Runner"]
 
-_SPOT_CHECKS = 5
-_MAX_OPENING_FAILURES = 50  # failures without one success
+
+class Findings(NamedTuple):
+    """The spans of some documents, after the threshold and the filters."""
+
+    documents: list[Document]  # in order and with their texts, without those that failed
+    failures: dict[str, str]  # document id to cause
+    unread: Unread
+    notices: list[str]
 
 
 class Runner:
@@ -40,10 +45,14 @@ class Runner:
         self, detector: DetectorSource, options: RunOptions, progress_bar: Progress = progress
     ) -> None:
         self._options, self._progress_bar = options, progress_bar
-        # A detector that takes the time-out applies it to each of its requests.
-        times_itself = "timeout" in check_applicable(detector, options.detector)
-        self._seconds_each = math.inf if times_itself else options.detector.timeout
-        self._workers = _workers_for(Recipe(detector, options.detector, options.show_text), options)
+        with ExitStack() as loaded:
+            self._members = [
+                loaded.enter_context(
+                    closing(Member(source, dataclasses.replace(options, detector=own)))
+                )
+                for source, own in members_of(detector, options.detector)
+            ]
+            self._loaded = loaded.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -52,109 +61,135 @@ class Runner:
         self.close()
 
     def close(self) -> None:
-        self._workers.close()
+        self._loaded.close()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Everything that decides what is masked, the threshold and the filters included."""
+        members = [member.loaded.identity for member in self._members]
+        own = members[0] if len(members) == 1 else union_identity(members)
+        least = self._options.label_thresholds or self._options.detector.threshold
+        return own | {
+            "threshold": own.get("threshold") if least is None else least,
+            "filters": [each.identity() for each in self._options.filter],
+        }
+
+    @property
+    def notices(self) -> list[str]:
+        """What the user should know before any text is sent, such as the proxy that gets it."""
+        return [notice for member in self._members for notice in member.loaded.notices]
+
+    @property
+    def batch_size(self) -> int:
+        """The size with which `batches` cuts a corpus as this runner does."""
+        return max(member.batch_size for member in self._members)
+
+    @property
+    def is_metered(self) -> bool:
+        """Whether each call may cost money, so that none should be made just to time it."""
+        return any(member.is_metered for member in self._members)
 
     def run(self, documents: Sequence[Document], *, resume: Path | None = None) -> Detection:
-        """Raises `IncompleteError` if any document failed, unless failures count as empty."""
+        """Run a whole corpus, as often as `repeats` asks.
+
+        Raises `IncompleteError` if any document failed, unless failures count as empty.
+        """
         texts = require_texts(documents)
-        meter = Meter(self._workers)
-        with closing(self._journal(resume)) if resume else nullcontext() as journal:
-            outcomes, notices = self._outcomes(texts, meter, journal)
-        detection = self._detection(documents, outcomes, meter, notices)
+        runs: list[Detection] = []
+        with closing(Journal(resume)) if resume else nullcontext() as journal:
+            for repeat in range(self._options.repeats or 1):
+                answers = self._answers(texts, journal, self._progress, repeat=repeat)
+                runs.append(self._detection(documents, answers))
+                if runs[-1].failures and self._options.on_failure != "empty":
+                    break
+        notices = [*self.notices, *(journal.notices() if journal else ())]
+        detection = dataclasses.replace(runs[-1], notices=[*notices, *runs[-1].notices])
         if detection.failures and self._options.on_failure != "empty":
             raise IncompleteError(detection)
-        return detection
+        runs[0] = dataclasses.replace(runs[0], notices=[*notices, *runs[0].notices])
+        return with_later_runs(runs[0], runs[1:])
+
+    def find(self, documents: Sequence[Document], *, resume: Path | None = None) -> Findings:
+        """Run one chunk of a stream, once, with no record and no calls made just for timing.
+
+        A document that fails is in `failures`, whatever `on_failure` says.
+        """
+        texts = require_texts(documents)
+        with closing(Journal(resume)) if resume else nullcontext() as journal:
+            answers = self._answers(texts, journal, _no_progress, is_whole_run=False)
+        findings, _ = self._findings(documents, answers)
+        return findings
 
     def seconds(self, texts: Sequence[str]) -> list[float]:
         """Time one warm call for each text, so that detectors can be timed in turns."""
-        calls = [Call(0, [text], self._seconds_each) for text in texts if text]
-        replies = self._workers.answer(calls)
-        return [reply.warm_seconds for reply in replies if reply.warm_seconds is not None]
+        timed = [member.seconds(texts) for member in self._members]
+        return [sum(one[at] for one in timed) for at in timed[0] if all(at in one for one in timed)]
 
-    def _progress(self, total: int, done: int) -> AbstractContextManager[Advance]:
-        if not self._options.progress:
-            return nullcontext(lambda *_: None)
-        return self._progress_bar(self._workers.loaded.identity["detector"], total, done)
+    def _progress(self, name: str, total: int, done: int) -> AbstractContextManager[Advance]:
+        return (self._progress_bar if self._options.progress else _no_progress)(name, total, done)
 
-    def _journal(self, path: Path) -> Journal:
-        # A plug-in may leave an option out of its identity; time-outs and retries change no answer.
-        options = msgspec.structs.replace(self._options.detector, timeout=None, retries=None)
-        return Journal(path, (self._workers.loaded.identity, options))
+    def _answers(
+        self, texts: Sequence[str], journal: Journal | None, bar: Progress, **how: Any
+    ) -> Answers:
+        every = [member.answer(texts, journal, bar, **how) for member in self._members]
+        if len(every) == 1:
+            return every[0]
+        names = [member.loaded.identity["detector"] for member in self._members]
+        by_text = zip(*(answers.outcomes for answers in every), strict=True)
+        return Answers(
+            [union_outcome(names, outcomes) for outcomes in by_text],
+            union_cost([answers.cost for answers in every]),
+            [
+                f"{name}: {notice}"
+                for name, answers in zip(names, every, strict=True)
+                for notice in answers.notices
+            ],
+        )
 
-    def _outcomes(
-        self, texts: Sequence[str], meter: Meter, journal: Journal | None
-    ) -> tuple[list[Outcome], list[str]]:
-        outcomes: list[Outcome] = [Found(())] * len(texts)
-        groups = batches(texts, self._workers.loaded.identity.get("batch_size") or 1)
-        calls = {
-            number: Call(number, [texts[place] for place in group], self._seconds_each)
-            for number, group in enumerate(groups)
-        }
-        for number, kept in (self._reusable(calls, journal) if journal else {}).items():
-            _place(outcomes, groups[number], kept)
-            del calls[number]
-        waiting = sum(len(call.texts) for call in calls.values())
-        reused = sum(map(len, groups)) - waiting
-        with self._progress(len(texts), len(texts) - waiting) as advance:
-            count = _FailureCount(waiting, go_on=reused > 0 or self._options.on_failure == "empty")
-            for reply in self._workers.answer(list(calls.values())):
-                call = calls[reply.number]
-                if journal is not None and reply.complete():
-                    journal.add(call.texts, reply.outcomes)
-                _place(outcomes, groups[reply.number], reply.outcomes)
-                meter.add(call, reply)
-                count.add(reply.outcomes)
-                advance(len(texts) - count.waiting, count.failed)
-        if any(len(call.texts) > 1 for call in calls.values()):
-            good = [t for t, o in zip(texts, outcomes, strict=True) if t and not isinstance(o, str)]
-            meter.time_alone(good, self._seconds_each)
-        return outcomes, _resume_notices(journal, reused)
-
-    def _reusable(self, calls: dict[int, Call], journal: Journal) -> dict[int, list[Found]]:
-        kept = {n: found for n, call in calls.items() if (found := journal.get(call.texts))}
-        if kept and "unhashed_objects" in self._workers.loaded.identity:
-            # The hash cannot see a library's model change, but its answers can show it.
-            richest = sorted(kept, key=lambda n: -sum(len(found.spans) for found in kept[n]))
-            again = list(self._workers.answer([calls[n] for n in richest[:_SPOT_CHECKS]]))
-            if any(reply.outcomes != kept[reply.number] for reply in again):
-                journal.forget()
-                return {}
-        return kept
-
-    def _detection(
-        self, corpus: Sequence[Document], outcomes: list[Outcome], meter: Meter, notices: list[str]
-    ) -> Detection:
-        pairs = list(zip(corpus, outcomes, strict=True))
+    def _findings(self, corpus: Sequence[Document], answers: Answers) -> tuple[Findings, list[str]]:
+        """Return the findings, and the notices on labels and filters, which suit a whole run."""
+        pairs = list(zip(corpus, answers.outcomes, strict=True))
         failures = {document.id: cause for document, cause in pairs if isinstance(cause, str)}
         answered = [(document, found) for document, found in pairs if not isinstance(found, str)]
         least = self._options.label_thresholds or self._options.detector.threshold
         labels = {span.label for _, found in answered for span in found.spans}
         scores = dict(zip(labels, least_scores(least, labels), strict=True))
-        filtered, said = apply_filters(
+        documents, filter_notices = apply_filters(
             self._options.filter, [_above_threshold(*pair, scores) for pair in answered]
         )
-        spans = {document.id: document.spans for document in filtered}
+        unread = [found.unread for _, found in answered if found.unread]
+        findings = Findings(documents, failures, Unread(len(unread), sum(unread)), answers.notices)
+        return findings, self._entity_notices(labels) + filter_notices
+
+    def _detection(self, corpus: Sequence[Document], answers: Answers) -> Detection:
+        findings, notices = self._findings(corpus, answers)
+        spans = {document.id: document.spans for document in findings.documents}
         everyone = self._options.on_failure == "empty"
         documents = [
             Document(each.id, spans=spans.get(each.id, []))
             for each in corpus
             if everyone or each.id in spans
         ]
-        unread = [found.unread for _, found in answered if found.unread]
-        own = self._workers.loaded.identity
         record = RunRecord(
             predictions_sha256=predictions_sha256(documents),
             texts_sha256=texts_sha256((each.id, each.text or "") for each in corpus),
-            identity=own
-            | {"threshold": own.get("threshold") if least is None else least}
-            | {"filters": [each.identity() for each in self._options.filter]},
-            cost=meter.cost(),
+            identity=self.identity,
+            cost=answers.cost,
             documents=len(corpus),
-            failed_documents=len(failures),
-            unread=Unread(len(unread), sum(unread)),
+            failed_documents=len(findings.failures),
+            unread=findings.unread,
         )
-        notices += record.notices() + _entity_notices(self._options.detector.entities or (), labels)
-        return Detection(documents, record, failures, notices + said)
+        notices = [*findings.notices, *record.notices(), *notices]
+        return Detection(documents, record, findings.failures, notices)
+
+    def _entity_notices(self, labels: set[str]) -> list[str]:
+        """Warn of --entities with no span, which is how Presidio answers an unknown name."""
+        if all(member.is_metered for member in self._members):
+            return []  # a language model takes any name
+        found, entities = {label.casefold() for label in labels}, self._options.detector.entities
+        absent = [name for name in entities or () if name.casefold() not in found]
+        question = "is that its own name in --entities?"
+        return [f"The detector found no {listing(absent)} at all: {question}"] if absent else []
 
 
 def require_texts(documents: Sequence[Document]) -> list[str]:
@@ -165,59 +200,10 @@ def require_texts(documents: Sequence[Document]) -> list[str]:
     return [document.text or "" for document in documents]
 
 
-@dataclass
-class _FailureCount:
-    """Counts the answers, and stops a run in which nothing works."""
-
-    waiting: int
-    go_on: bool
-    failed: int = 0
-
-    def add(self, outcomes: Sequence[Outcome]) -> None:
-        causes = [outcome for outcome in outcomes if isinstance(outcome, str)]
-        self.go_on |= len(causes) < len(outcomes)
-        self.waiting -= len(outcomes)
-        self.failed += len(causes)
-        if not self.go_on and self.failed >= _MAX_OPENING_FAILURES and self.waiting:
-            raise UnavailableError(
-                f"stopped: the detector failed on all of the first {self.failed:,} documents. "
-                f"On the last, it {causes[-1]}.\n--show-text shows the detector's own messages, "
-                "which may quote the corpus; --on-failure empty goes on regardless."
-            )
-
-
-def _entity_notices(entities: Sequence[str], labels: set[str]) -> list[str]:
-    """Warn of --entities with no span, which is how Presidio answers an unknown name."""
-    found = {label.casefold() for label in labels}
-    absent = [name for name in entities if name.casefold() not in found]
-    said = f"The detector found no {listing(absent)} at all: is that its own name in --entities?"
-    return [said] if absent else []
-
-
-def _workers_for(recipe: Recipe, options: RunOptions) -> Workers:
-    if options.scheduler is not None:
-        from leakbound.detectors.workers.cluster import Cluster
-
-        return Cluster(recipe, options.scheduler)
-    workers = options.workers or 1
-    if isinstance(recipe.source, str) or workers > 1 or recipe.options.timeout:
-        return Pool(recipe, workers)
-    return InProcess(recipe)
-
-
-def _place(outcomes: list[Outcome], places: list[int], answers: Sequence[Outcome]) -> None:
-    for place, answer in zip(places, answers, strict=True):
-        outcomes[place] = answer
+def _no_progress(_name: str, _total: int, _done: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda *_: None)
 
 
 def _above_threshold(document: Document, found: Found, least: dict[str, float]) -> Document:
     spans = [s for s in found.spans if s.score is None or s.score >= least[s.label]]
     return Document(document.id, document.text, spans)
-
-
-def _resume_notices(journal: Journal | None, reused: int) -> list[str]:
-    if reused:
-        return [f"Resumed: {counted(reused, 'document')} already done."]
-    if journal and journal.had_work:
-        return ["An earlier run's work was not reused: the detector or the texts have changed."]
-    return []

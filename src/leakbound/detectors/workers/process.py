@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from leakbound.core.errors import DetectorError, Fault, InputError, LeakboundError
@@ -34,7 +35,8 @@ class Subprocess(Worker):
     """Starts loading at once; `ready` waits for it."""
 
     def __init__(self, packed: bytes, show_text: bool) -> None:
-        self._arguments = packed, show_text
+        # A restarted worker must find the same files, wherever the caller has gone since.
+        self._arguments = packed, show_text, Path.cwd()
         self._child = _Child(*self._arguments)
         self._closed = False
 
@@ -89,7 +91,7 @@ def pack(recipe: Recipe) -> bytes:
 
 
 class _Child:
-    def __init__(self, packed: bytes, show_text: bool) -> None:
+    def __init__(self, packed: bytes, show_text: bool, folder: Path) -> None:
         self.ended = False
         self.busy = True
         self.sees_text = False
@@ -101,6 +103,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            cwd=folder,
             start_new_session=True,  # so that whatever the detector starts can be stopped with it
         )
         self._relay = threading.Thread(target=self._show, args=(self._process.stderr,), daemon=True)

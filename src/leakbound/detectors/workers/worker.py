@@ -21,6 +21,7 @@ from leakbound.detectors.base import (
     DetectorOptions,
     Found,
     RefusedError,
+    Tokens,
     UnavailableError,
 )
 from leakbound.detectors.registry import DetectorSource, load_detector, public_name
@@ -40,6 +41,7 @@ class Loaded(NamedTuple):
     identity: dict[str, Any]
     seconds: float | None  # None if the model was loaded elsewhere, or beforehand
     model_bytes: int | None
+    notices: Sequence[str] = ()
 
 
 class Call(msgspec.Struct, frozen=True):
@@ -63,6 +65,8 @@ class Reply(msgspec.Struct, frozen=True):
     outcomes: Sequence[Outcome]
     warm_seconds: float | None = None  # None for a worker's first call, and for a failure
     peak_memory_bytes: int | None = None
+    tokens: Tokens | None = None
+    notices: Sequence[str] = ()  # those that the detector has added since it was loaded
 
     def complete(self) -> bool:
         return not any(isinstance(outcome, str) for outcome in self.outcomes)
@@ -115,7 +119,8 @@ class InProcess(Worker):
             seconds = time.perf_counter() - started
             identity = _identity(name, self._detector)
             timed = isinstance(recipe.source, str) and self._detector.loads_here
-            self.loaded = Loaded(identity, seconds if timed else None, self._detector.size_bytes())
+            size, notices = self._detector.size_bytes(), tuple(self._detector.notices())
+            self.loaded = Loaded(identity, seconds if timed else None, size, notices)
         except LeakboundError:
             raise
         except (Exception, SystemExit) as error:
@@ -142,18 +147,20 @@ class InProcess(Worker):
                 traceback.print_exc()
             elif self._recipe.show_text and isinstance(error, RefusedError) and error.said:
                 print(printable(f"The detector said: {error.said}"), file=sys.stderr)
-            return failed(call, safe_cause(error))
+            return failed(call, safe_cause(error), self._detector.last_tokens())
         warm, self._warm = self._warm, True
         peak = self._detector.peak_memory_bytes() if self._alone else None
-        return Reply(call.number, outcomes, seconds if warm else None, peak)
+        notices = [one for one in self._detector.notices() if one not in self.loaded.notices]
+        tokens = self._detector.last_tokens()
+        return Reply(call.number, outcomes, seconds if warm else None, peak, tokens, notices)
 
     def close(self) -> None:
         if self._detector is not self._recipe.source:
             self._detector.close()
 
 
-def failed(call: Call, cause: str) -> Reply:
-    return Reply(call.number, [cause] * len(call.texts))
+def failed(call: Call, cause: str, tokens: Tokens | None = None) -> Reply:
+    return Reply(call.number, [cause] * len(call.texts), tokens=tokens)
 
 
 def require_same(first: Loaded, other: Loaded) -> None:

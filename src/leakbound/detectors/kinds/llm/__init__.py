@@ -1,0 +1,1 @@
+"""The `llm:` detector, which prompts a language model for the values to mask."""
