@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from leakbound.core.arrays import Flags, Ints
 from leakbound.core.bits import Bits
 
-LETTER, DIGIT, _MARK, _SOLID, _MAY_JOIN, _KNOWN = 1, 2, 4, 8, 16, 32
+LETTER, DIGIT, MARK, SOLID, _MAY_JOIN, _KNOWN = 1, 2, 4, 8, 16, 32
 _JOINING = ("Extend", "ZWJ", "SpacingMark", "Prepend", "Regional_Indicator", "L", "V", "T", "CR")
 _PATTERNS = {
     LETTER: regex.compile(r"\p{L}"),
     DIGIT: regex.compile(r"\p{N}"),
-    _MARK: regex.compile(r"\p{M}"),
+    MARK: regex.compile(r"\p{M}"),
     _MAY_JOIN: regex.compile("[" + "".join(rf"\p{{GCB={name}}}" for name in _JOINING) + "]"),
 }
 _FLAG_HALVES = range(0x1F1E6, 0x1F200)  # regional indicators: two of them make a flag emoji
@@ -48,7 +48,7 @@ def kinds_of(points: CodePoints) -> NDArray[np.uint8]:
         for point in np.flatnonzero(seen & (_CLASSES == 0)).tolist():
             character = chr(point)
             matched = sum(bit for bit, pattern in _PATTERNS.items() if pattern.match(character))
-            _CLASSES[point] = _KNOWN | matched | (0 if character.isspace() else _SOLID)
+            _CLASSES[point] = _KNOWN | matched | (0 if character.isspace() else SOLID)
         kinds = _CLASSES.take(points)
     return kinds
 
@@ -67,7 +67,7 @@ class Outline:
         kinds = kinds_of(points)
         may_join = kinds & _MAY_JOIN
         joins = Bits(_continues_grapheme(points, may_join > 0)) if may_join.any() else None
-        return cls(Bits(kinds & (LETTER | DIGIT | _MARK)), Bits(kinds & _SOLID), joins)
+        return cls(Bits(kinds & (LETTER | DIGIT | MARK)), Bits(kinds & SOLID), joins)
 
     def graphemes_before(self, positions: Ints) -> Ints:
         """Count the graphemes that begin before each position."""

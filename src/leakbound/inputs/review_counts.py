@@ -1,0 +1,91 @@
+"""Count a review's answers, passage by passage and reviewer by reviewer."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from leakbound.core.arrays import Floats
+from leakbound.formats.files.review_records import Mask, ReviewedPassage, overlaps
+from leakbound.stats.intervals import Bounds
+from leakbound.stats.reviews import Checks, Work, adjusted_bounds
+from leakbound.stats.sequences import anytime_confidence
+from leakbound.stats.sums import Sums
+
+COLUMNS = ("reviewer", "masked", "spans", "removed", "over_masked", "other", *Checks._fields)
+_FIRST_CHECK = len(COLUMNS) - len(Checks._fields)
+
+
+def checks_of(passage: ReviewedPassage, masks: Sequence[Mask]) -> tuple[int, ...]:
+    """Return the fields of `Checks` for some of a passage's masks."""
+    if passage.is_second_reading:
+        return (0,) * len(Checks._fields)
+    planted, shown = [one for one in masks if one.planted], [m for m in masks if not m.planted]
+    return (
+        len(planted),
+        sum(one.marked for one in planted),
+        len(shown),
+        sum(one.marked for one in shown),
+        sum(one.repeats for one in planted),
+        sum(overlaps(one, passage.marks) for one in masks),
+    )
+
+
+def row_of(passage: ReviewedPassage, reviewer: int) -> tuple[int, ...]:
+    """Return a passage's numbers, as `COLUMNS` names them."""
+    marks, last = passage.marks, passage.last
+    spans = sum(mark.masked for mark in marks), len(marks), len(passage.removed_leaks)
+    characters = last.over_masked, last.other_characters
+    return reviewer, *spans, *characters, *checks_of(passage, passage.first.masks)
+
+
+class ReviewCounts:
+    """A table with a row for each passage, from which every figure of a review is a sum."""
+
+    def __init__(self, rows: Floats, reviewers: Sequence[str]) -> None:
+        self.rows, self.reviewers = rows, reviewers
+
+    @classmethod
+    def of(cls, passages: Iterable[ReviewedPassage]) -> Self:
+        numbers: dict[str, int] = {}
+        rows = [row_of(one, numbers.setdefault(one.reviewer, len(numbers))) for one in passages]
+        return cls(np.array(rows, float).reshape(-1, len(COLUMNS)), list(numbers))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> Floats:
+        return self.rows[:, COLUMNS.index(column)]
+
+    def replacing(self, **columns: Floats) -> "ReviewCounts":
+        rows = self.rows.copy()
+        for name, values in columns.items():
+            rows[:, COLUMNS.index(name)] = values
+        return ReviewCounts(rows, self.reviewers)
+
+    def by_reviewer(self) -> dict[str, "ReviewCounts"]:
+        """Split the table. A reviewer without a passage in it is left out."""
+        parts = (
+            (name, self.rows[self["reviewer"] == at]) for at, name in enumerate(self.reviewers)
+        )
+        return {name: ReviewCounts(rows, self.reviewers) for name, rows in parts if len(rows)}
+
+    @property
+    def checks(self) -> Checks:
+        return Checks(*self.rows[:, _FIRST_CHECK:].sum(axis=0))
+
+    @property
+    def work(self) -> Work:
+        return Work(Sums.of(self["masked"], self["spans"]), self.checks)
+
+    def level(self, confidence: float, times: float | Floats = 1.0) -> Floats:
+        """Return the level at which bounds hold whenever the review stops."""
+        return anytime_confidence(np.asarray(np.count_nonzero(self["spans"]) * times), confidence)
+
+    def bounds(
+        self, confidence: float, *, complete: bool = False, times: float | Floats = 1.0
+    ) -> Bounds:
+        """Return the adjusted bounds, or those of a review like this one but `times` as long."""
+        works = [part.work for part in self.by_reviewer().values()] or [self.work]
+        scaled = [Work(sums.times(times), checks.times(times)) for sums, checks in works]
+        return adjusted_bounds(scaled, self.level(confidence, times), complete=complete)
