@@ -43,11 +43,16 @@ class _Running(TypedDict, total=False):
     batch_size: int | None
     threads: int | None
     header_env: str | None
+    endpoint: str | None
+    key_env: str | None
+    prompt: StrPath | None
+    request: str | Mapping[str, Any] | None
     workers: int | None
     scheduler: str | None
     timeout: float | None
     retries: int | None
     on_failure: str | None
+    repeats: int | None
     progress: bool | None
 
 
@@ -71,6 +76,7 @@ class ScoringKeywords(_AnyInput, _Running, total=False):
     confidence: float | None
     cluster: str | None
     weight: str | None
+    population: Documents | None
     seed: int | None
     gold_format: str | None
     predictions_format: str | None
@@ -80,6 +86,7 @@ class ScoringKeywords(_AnyInput, _Running, total=False):
     predictions_encoding: str | None
     predictions_annotator: str | int | None
     predictions_columns: str | Mapping[str, str] | None
+    texts: Documents | None
     entity_rule: str | None
     pair_by: str | None
     missing: str | None

@@ -58,6 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    status = None
     try:
         status = _status_of(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
@@ -66,6 +67,12 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         _discard_output()
         status = _CLOSED_PIPE
+    except OSError as error:  # the flush failed, or an error message could not be written
+        if status not in (_BAD_INPUT, _BROKEN):  # those were reported already
+            status = _BAD_INPUT
+            with suppress(OSError):
+                status = _failure_status(error)
+        _discard_output()
     sys.exit(status)
 
 
@@ -147,8 +154,18 @@ def _status_of(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except Exception as error:
-        _report_defect(error)
-        return _BROKEN
+        return _failure_status(error)
+
+
+def _failure_status(error: Exception) -> int:
+    """Report an unexpected error. A full disk or a memory limit is no defect of leakbound."""
+    from leakbound.core.files import no_room
+
+    if fault := no_room(error):
+        print(f"error: {fault}", file=sys.stderr)
+        return _BAD_INPUT
+    _report_defect(error)
+    return _BROKEN
 
 
 def _discard_output() -> None:

@@ -76,6 +76,9 @@ READING = panel(
     meta=Option(
         str, "FILE", "A table of fields such as domain or date, joined by id.", keyword="StrPath",
         signed=False, is_file=True, one_input=True, gold_only=True, needs_every_shard=True),
+    texts=Option(
+        str, "CORPUS", "If GOLD is a review's folder: its corpus, if that has moved.",
+        keyword="Documents", signed=False, locked=False, is_file=True),
     entity_rule=Option(
         str, "HOW", "For entity_recall: linked (default), value, direct or quasi.",
         choices=("linked", "value", "direct", "quasi"), gold_only=True, needs_every_shard=True),
@@ -130,12 +133,15 @@ INTERVALS = panel(
     weight=Option(
         str, "FIELD", "Sampling weights (sample_weight, if the gold has it), or none.",
         signed=False),
+    population=Option(
+        str, "CORPUS", "Unlabelled documents that the gold stands for. Text in far longer ones "
+        "counts as unmeasured.", keyword="Documents", signed=False, locked=False, is_file=True),
     seed=Option(int, "N", "For resampling (0)."),
 )
 DETECTING = panel(
     "Detector",
     filter=_run_option(
-        list[str], "FILTER", "Post-filter: allow-list:FILE, bare-number-address or "
+        list[str], "FILTER", "Post-filter: everywhere, allow-list:FILE, bare-number-address or "
         "python:MODULE:CALLABLE. May be repeated.",
         keyword="FilterSource | Iterable[FilterSource]"),
     threshold=COUNTING["threshold"],
@@ -156,10 +162,18 @@ DETECTING = panel(
     threads=_detector_option(int, "N", "CPU threads for each worker's model.", minimum=1),
     header_env=_detector_option(
         str, "VARIABLE", "The environment variable that holds an HTTP header."),
+    endpoint=_detector_option(str, "URL", "For llm:, the OpenAI-compatible service to send to."),
+    key_env=_detector_option(str, "VARIABLE", "The environment variable that holds its key."),
+    prompt=_detector_option(
+        str, "FILE", "Your own instructions for llm:.", keyword="StrPath", is_file=True),
+    request=_detector_option(
+        str, "JSON", 'More fields for each request of llm:, as {"temperature": 1}.',
+        keyword="str | Mapping[str, Any]"),
 ) | panel(
     "Running the detector",
     workers=_run_option(
-        int, "N", "Local processes, for a detector (1) or for shards (every core)."),
+        int, "N", "Local processes, for a detector (1) or for shards (every core). For llm:, "
+        "requests at once (4)."),
     scheduler=_run_option(
         str, "ADDRESS", "Run the detector, or read shards, on this Dask cluster."),
     timeout=_detector_option(
@@ -169,6 +183,9 @@ DETECTING = panel(
     on_failure=_detector_option(
         str, "error|empty", 'empty counts a failed document as "found nothing".',
         choices=("error", "empty")),
+    repeats=Option(
+        int, "N", "Run a detector that varies N times. A target must hold in every run.",
+        needs_detector=True),
     show_text=_run_option(
         bool, None, "May show corpus text: a detector's messages, documents in --html.",
         in_policy=False),

@@ -35,6 +35,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     fields: str | tuple[str, ...] | None = None
     tag_names: str | tuple[str, ...] | None = None
     meta: str | None = None
+    texts: Any = None  # a review's corpus: a path or documents
     entity_rule: str | None = None
     pair_by: str = "id"
     repair: str = "conlleval"
@@ -55,6 +56,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     confidence: float = 0.95
     cluster: str | None = None
     weight: str | None = None
+    population: Any = None  # a path or documents
     seed: int = 0
     # Post-filters, and how to run a detector. Users give these flat, like the others.
     running: RunOptions = msgspec.field(default_factory=RunOptions)
@@ -71,7 +73,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def given(self) -> dict[str, Any]:
         """Return the options that were set, by name, as a signature or a lock records them."""
-        own = msgspec.to_builtins(msgspec.structs.replace(self, running=None))
+        own = msgspec.to_builtins(
+            # Documents enter a signature or a lock by their hash, which the gold records.
+            msgspec.structs.replace(self, running=None, texts=None, population=None)
+        )
         del own["running"]
         return dict(own) | self.running.given()
 
