@@ -34,6 +34,7 @@ def read_gold(
     labels = Labels()
     blocks: list[Block] = []
     tokens: dict[int, Ints] = {}
+    prelabels: dict[int, float] = {}
     kept: list[list[str]] | None = []
     metas: dict[bytes, bytes] = {}
     meta: list[bytes] = []
@@ -48,12 +49,15 @@ def read_gold(
                 report_repeated_id(reading, record)
             if record.tokens is not None:
                 tokens[number] = record.tokens
+            if record.prelabel_seconds is not None:
+                prelabels[number] = record.prelabel_seconds
             fields = encoded(record.meta)
             meta.append(metas.setdefault(fields, fields))
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         spans = checked_spans(batch, np.arange(first, len(meta)), lengths, labels, reading)
         if not reading.faults:
-            blocks.append(Block(first, lengths, spans, Outline.of(texts), entities.of(batch)))
+            block = Block(first, lengths, spans, Outline.of(texts), entities.of(batch))
+            blocks.append(block.with_unread([record.unread for record in batch]))
             opening += texts if characters < _OPENING_CHARACTERS else ()
             digest.add(batch)
         characters += int(lengths.sum())
@@ -75,6 +79,7 @@ def read_gold(
         notices=reading.notices,
         left_out=reading.left_out,
         opening_texts=opening,
+        unchanged_prelabels=prelabels,
     )
 
 
@@ -90,6 +95,8 @@ class ContentDigest:
             for one in batch:
                 spans = [(mark.start, mark.end, mark.label, mark.score) for mark in one.spans]
                 self._content.update(encoded([one.id, one.text, spans, one.meta]))
+                if one.unread:
+                    self._content.update(encoded(one.unread))
 
     def hex(self) -> str:
         return self._source.sha256() or self._content.hexdigest()

@@ -146,8 +146,9 @@ def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
         gold = read_gold(path, options)
     except InputError:
         return None
-    is_linked = any(block.entities is not None for block in gold.blocks)
-    if gold.notices or gold.positional_ids or gold.left_out or gold.tokens or is_linked:
+    if gold.notices or gold.positional_ids or gold.left_out or gold.tokens:
+        return None
+    if gold.unchanged_prelabels or any(block.entities is not None for block in gold.blocks):
         return None
     facts = {key: value for key, value in gold.provenance.items() if key != "sha256"}
     return _GoldShard(gold.ids, gold.labels, facts, gold.meta, gold.blocks)
