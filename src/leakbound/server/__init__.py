@@ -1,0 +1,1 @@
+"""Serve the review page on this machine. The page itself is in `static/`."""

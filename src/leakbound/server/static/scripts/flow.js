@@ -1,0 +1,103 @@
+// Go from passage to passage: send answers and replies, skip, and go back.
+// The page moves on only when the server has said that the answer is on disk.
+
+import { byId } from "./dom.js";
+import { Draft } from "./draft.js";
+import { hint, showProblem } from "./messages.js";
+import { Passage } from "./passage.js";
+import { call } from "./requests.js";
+
+const RETRY_MILLISECONDS = 3000;
+
+export class Flow {
+  view = null;
+  draft = null;
+  isBusy = false;
+  // The passage that awaits its first answer keeps its marks while the reviewer looks back.
+  #unanswered = null;
+  #retry;
+  #reviewer;
+  #onView;
+
+  constructor(reviewer, onView) {
+    this.#reviewer = reviewer;
+    this.#onView = onView;
+  }
+
+  get question() {
+    return this.draft?.passage.questions[0];
+  }
+
+  get hasUnsavedMarks() {
+    return Boolean(this.draft?.isChanged || this.#unanswered?.isChanged);
+  }
+
+  /** Show an earlier passage, or with null the one that is due. A changed answer is saved first. */
+  open(position = null) {
+    if (this.draft?.passage.isAnswered && this.draft.isChanged) return this.#answer(position);
+    return this.#send("open", { position });
+  }
+
+  submit() {
+    return this.draft && !this.draft.passage.isAnswered ? this.#answer(null) : this.open();
+  }
+
+  reply(isPii) {
+    const { passage } = this.draft;
+    const span = passage.toSpan(this.question);
+    return this.#send("reply", { position: passage.position, span, is_pii: isPii });
+  }
+
+  skip() {
+    return this.#send("skip", { position: this.draft.passage.position });
+  }
+
+  #answer(then) {
+    const { passage, marks } = this.draft;
+    const spans = marks.map((mark) => passage.toSpan(mark));
+    return this.#send("answer", { position: passage.position, spans, then });
+  }
+
+  async #send(name, body) {
+    if (this.isBusy) return;
+    this.#setBusy(true);
+    clearTimeout(this.#retry);
+    let view;
+    try {
+      view = await call(name, { reviewer: this.#reviewer, ...body });
+    } catch (error) {
+      showProblem(error.message);
+      return;
+    } finally {
+      this.#setBusy(false);
+    }
+    this.#show(view);
+  }
+
+  #setBusy(isBusy) {
+    this.isBusy = isBusy;
+    byId("card").ariaBusy = String(isBusy);
+  }
+
+  #show(view) {
+    this.view = view;
+    this.draft = view.passage && this.#draftOf(new Passage(view.passage));
+    showProblem(view.problem ?? "");
+    hint(view.note ?? "");
+    this.#onView();
+    // Other reviewers hold the last passages, and may yet leave them.
+    if (!view.passage && !view.problem && view.progress.answered < view.progress.passages) {
+      this.#retry = setTimeout(() => this.open(), RETRY_MILLISECONDS);
+    }
+  }
+
+  #draftOf(passage) {
+    const isHeld = this.#unanswered?.passage.position === passage.position;
+    if (passage.isAnswered) {
+      if (isHeld) this.#unanswered = null;
+      return new Draft(passage);
+    }
+    if (!isHeld) this.#unanswered = new Draft(passage);
+    return this.#unanswered;
+  }
+}

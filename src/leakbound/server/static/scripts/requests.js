@@ -1,0 +1,22 @@
+// Call the server. Every address is relative, so it carries the secret of the page's own.
+
+const STOPPED =
+  "The server does not answer, so this was not saved. Your earlier answers are safe. " +
+  "If it has stopped, run the same command again and open the address that it prints.";
+
+export async function call(name, body = {}) {
+  let response;
+  try {
+    response = await fetch(`api/${name}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+    });
+  } catch {
+    throw new Error(STOPPED);
+  }
+  if (response.ok) return response.json();
+  // A server that was started again has another secret, and refuses this page.
+  const isStale = response.status === 403;
+  throw new Error(isStale ? STOPPED : await response.text());
+}
