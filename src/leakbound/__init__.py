@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from leakbound.api.plan import plan as plan
     from leakbound.api.probe import probe as probe
     from leakbound.api.read import read as read
+    from leakbound.api.review import review as review
     from leakbound.api.sample import sample as sample
     from leakbound.api.synth import synth as synth
     from leakbound.api.threshold import threshold as threshold
@@ -50,6 +51,7 @@ _EXPORTS = {
     "plan": "api.plan",
     "probe": "api.probe",
     "read": "api.read",
+    "review": "api.review",
     "sample": "api.sample",
     "synth": "api.synth",
     "threshold": "api.threshold",

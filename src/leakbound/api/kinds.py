@@ -11,6 +11,7 @@ from leakbound.reports.html.curve import curve_part
 from leakbound.reports.html.errors import errors_part
 from leakbound.reports.html.evaluation import evaluation_part
 from leakbound.reports.html.probe import probe_part
+from leakbound.reports.html.review import review_part
 from leakbound.reports.html.threshold import sweep_part
 
 
@@ -23,6 +24,7 @@ class Kind(NamedTuple):
 KINDS = {
     "check": Kind("api.check.Check", check_part),
     "evaluation": Kind("api.evaluate.Evaluation", evaluation_part),
+    "review": Kind("api.review.ReviewResult", review_part),
     "comparison": Kind("api.compare.Comparison", comparison_part),
     "curve": Kind("api.curve.Curve", curve_part),
     "threshold": Kind("api.threshold.Sweep", sweep_part),

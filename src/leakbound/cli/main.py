@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from leakbound.core.defects import defect_report
 from leakbound.core.errors import DetectorError, InputError
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _COMMANDS = {
     "Measure": [
         "demo",
+        "review",
         "evaluate",
         "detect",
     ],
@@ -164,7 +165,7 @@ def _failure_status(error: Exception) -> int:
     if fault := no_room(error):
         print(f"error: {fault}", file=sys.stderr)
         return _BAD_INPUT
-    _report_defect(error)
+    print(f"error: {defect_report(error)}", file=sys.stderr)
     return _BROKEN
 
 
@@ -173,13 +174,3 @@ def _discard_output() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _report_defect(error: Exception) -> None:
-    """Where it broke, without the message: a library's message may quote the corpus."""
-    import traceback
-
-    frames = traceback.extract_tb(error.__traceback__)[-6:]
-    places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    print(f"error: leakbound broke with {type(error).__name__} at {places}.", file=sys.stderr)
-    print("Please report this line; it holds nothing from your data.", file=sys.stderr)
