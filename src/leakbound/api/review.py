@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from leakbound.api.result import Result
+from leakbound.api.verdicts import ResultWithVerdict
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError, require
 from leakbound.core.files import StrPath
@@ -32,15 +32,11 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class ReviewResult(Result, stored.ReviewResult, frozen=True, dict=True):
+class ReviewResult(ResultWithVerdict, stored.ReviewResult, frozen=True, dict=True):
     """The `verdict` and the figures. `overall.masked_recall.low` is the adjusted bound."""
 
     def _lines(self) -> "list[Text]":
         return review_lines(self)
-
-    def __bool__(self) -> bool:
-        """False if the floor did not pass, so that `assert review.result()` can fail."""
-        return self.verdict in (None, "pass")
 
 
 class Review:
@@ -114,6 +110,18 @@ class Review:
             if self._close.alive:
                 self._ledger.catch_up()
             return ReviewResult._of(result_of(self._ledger))
+
+    def reviewers(self) -> list[str]:
+        """Return the names of those who have answered, the latest first."""
+        with self._lock:
+            self._ledger.catch_up()
+            passages = reversed(self._ledger.passages.values())
+            return list(dict.fromkeys(passage.reviewer for passage in passages))
+
+    @property
+    def only(self) -> tuple[str, ...] | None:
+        """The labels and classes that count as PII; None if all do."""
+        return self._ledger.setup.only
 
     @property
     def notices(self) -> list[str]:

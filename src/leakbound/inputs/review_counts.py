@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from leakbound.core.arrays import Floats
+from leakbound.core.arrays import Floats, Ints, add_up
 from leakbound.formats.files.review_records import Mask, ReviewedPassage, overlaps
-from leakbound.stats.intervals import Bounds
+from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.reviews import Checks, Work, adjusted_bounds
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.sums import Sums
@@ -89,3 +89,22 @@ class ReviewCounts:
         works = [part.work for part in self.by_reviewer().values()] or [self.work]
         scaled = [Work(sums.times(times), checks.times(times)) for sums, checks in works]
         return adjusted_bounds(scaled, self.level(confidence, times), complete=complete)
+
+    def clustered_bounds(self, clusters: Ints, confidence: float) -> Bounds:
+        """Return the adjusted bounds with a larger unit: `clusters` has each passage's."""
+        units = np.unique(clusters, return_inverse=True)[1]
+
+        def sums(chosen: Floats | float) -> Sums:
+            return Sums.of(*(add_up(units, self[name] * chosen, 0) for name in ("masked", "spans")))
+
+        informative = np.count_nonzero(add_up(units, self["spans"], 0))
+        level = anytime_confidence(np.asarray(informative, float), confidence)
+        works = [
+            Work(sums(1.0 * (self["reviewer"] == self.reviewers.index(name))), own.checks)
+            for name, own in self.by_reviewer().items()
+        ]
+        # Reviewers share clusters, which only the pooled sums can show.
+        value, low, high = bounds(sums(1.0), "guarded", level)
+        return Bounds(
+            value, np.minimum(low, adjusted_bounds(works or [self.work], level).low), high
+        )

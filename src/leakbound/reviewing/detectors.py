@@ -12,10 +12,12 @@ import msgspec
 import numpy as np
 
 from leakbound.core.documents import Document, Span
+from leakbound.core.errors import DetectorError
 from leakbound.detectors.registry import DetectorSource
 from leakbound.detectors.running.filters import apply_filters
 from leakbound.formats.files.review_records import DetectorFacts
 from leakbound.formats.files.source import Documents
+from leakbound.formats.records import shown_id
 from leakbound.inputs.options import Options
 from leakbound.inputs.predictions import runner_for, saved
 from leakbound.labels.thresholds import least_scores
@@ -64,28 +66,37 @@ class LiveSpans:
     """A loaded detector, which is given whole documents, one at a time."""
 
     def __init__(self, detector: DetectorSource, texts: Texts, options: Options) -> None:
-        self._runner = runner_for(detector, options.with_running(progress=False))
+        self._runner = runner_for(detector, options)
         self._texts = texts
-        identity = msgspec.json.decode(_json(self._runner.run([]).identity))
+        identity = msgspec.json.decode(_json(self._runner.identity))
         self.facts = DetectorFacts(key=_sha256(identity), identity=identity)
         self.labels: list[str] = []
-        self.notices: list[str] = []
+        self.notices = list(self._runner.notices)
+        self.is_metered = self._runner.is_metered
+        self._may_fail = options.running.on_failure == "empty" or options.missing == "empty"
 
     def spans(self, number: int, position: int) -> list[Span]:
         return self.run(number, self._texts.text(number, position))
 
     def run(self, number: int, text: str) -> list[Span]:
-        detection = self._runner.run([Document(self._texts.ids[number], text)])
+        found = self._runner.find([Document(self._texts.ids[number], text)])
+        if found.failures and not self._may_fail:
+            [(name, cause)] = found.failures.items()
+            raise DetectorError(
+                f"on document {shown_id(name)}, the detector {cause}.\n--on-failure empty counts "
+                "such a document as nothing found; --show-text shows the detector's own messages, "
+                "which may quote the corpus."
+            )
         happened = {
             "The detector failed on some documents; nothing there counts as found.": (
-                detection.failures
+                found.failures
             ),
             "Truncation kept the ends of some documents from the detector.": (
-                detection.record.unread.documents
+                found.unread.documents
             ),
         }
         self.notices += [one for one, did in happened.items() if did and one not in self.notices]
-        return [span for span in detection[0].spans if span.end > span.start]
+        return [span for one in found.documents for span in one.spans if span.end > span.start]
 
     def close(self) -> None:
         self._runner.close()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, number
-from leakbound.core.arrays import Floats, add_up
+from leakbound.core.arrays import Floats
 from leakbound.formats.files.review_records import Mask, ReviewedPassage
 from leakbound.inputs.review_counts import ReviewCounts, checks_of
 from leakbound.labels.resolution import resolve
@@ -14,11 +14,9 @@ from leakbound.reviewing.labels import are_related
 from leakbound.reviewing.result import ReviewFigures
 from leakbound.reviewing.standing import Standing
 from leakbound.stats.amounts import mean_bounds
-from leakbound.stats.intervals import Bounds, bounds
+from leakbound.stats.intervals import Bounds
 from leakbound.stats.reviews import (
     Checks,
-    Work,
-    adjusted_bounds,
     catch_rate,
     miss_factor,
     seen_bounds,
@@ -98,26 +96,11 @@ def label_figures(now: Standing, passages: Sequence[ReviewedPassage]) -> dict[st
 
 def source_estimate(now: Standing, passages: Sequence[ReviewedPassage]) -> Estimate:
     """Bound masked recall on more documents like these, with the document as the unit."""
-    counts = now.counts
-    documents = np.unique([one.place.number for one in passages], return_inverse=True)[1]
-
-    def by_document(chosen: Floats | float) -> Sums:
-        k, m = (add_up(documents, counts[name] * chosen, 0) for name in ("masked", "spans"))
-        return Sums.of(k, m)
-
-    pooled = by_document(1.0)
-    units = np.count_nonzero(np.bincount(documents, counts["spans"]))
-    level = anytime_confidence(np.asarray(units, float), now.confidence)
-    works = [
-        Work(by_document(1.0 * (counts["reviewer"] == counts.reviewers.index(name))), own.checks)
-        for name, own in counts.by_reviewer().items()
-    ]
-    seen, adjusted = (
-        bounds(pooled, "guarded", level),
-        adjusted_bounds(works or [counts.work], level),
-    )
-    low = np.minimum(np.minimum(seen.low, adjusted.low), now.bounds.low)
-    return estimate(Bounds(seen.value, low, seen.high), pooled.k, pooled.m)
+    places = (one.place for one in passages)
+    documents = [one.number if one.record is None else one.record for one in places]
+    value, low, high = now.counts.clustered_bounds(np.array(documents, int), now.confidence)
+    found = Bounds(value, np.minimum(low, now.bounds.low), high)
+    return estimate(found, now.counts["masked"].sum(), now.counts["spans"].sum())
 
 
 def _leaks_per_1000_documents(now: Standing, counts: ReviewCounts) -> Estimate:
@@ -132,6 +115,6 @@ def _leaks_per_1000_documents(now: Standing, counts: ReviewCounts) -> Estimate:
     for own in counts.by_reviewer().values():
         value, reach = miss_factor(own.checks, level)
         factor += len(own) / len(counts) * max(float(value * np.exp(reach)), 1)
-    scale = 1000 * corpus.passages / corpus.documents
+    scale = 1000 * corpus.passages / (corpus.records or corpus.documents)
     low, high = seen.value if now.complete else seen.low, float(seen.high) * factor * scale
     return Estimate(float(seen.value) * scale, float(low) * scale, high if high < np.inf else None)

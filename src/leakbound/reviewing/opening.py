@@ -160,6 +160,7 @@ def _corpus_facts(texts: Texts, output: StrPath) -> CorpusFacts:
         documents=len(texts.ids),
         passages=texts.order.size,
         synthetic=texts.synthetic,
+        records=texts.records,
     )
 
 

@@ -15,7 +15,8 @@ _OF_PREDICTIONS = [
     *(name for name in READING if name.startswith("predictions_")),
     *("pair_by", "missing"),
 ]
-OPTION_NAMES = (*ONE_INPUT, *_OF_PREDICTIONS, *DETECTING, *_SETTINGS)
+_OF_DETECTORS = [name for name in DETECTING if name != "repeats"]
+OPTION_NAMES = (*ONE_INPUT, *_OF_PREDICTIONS, *_OF_DETECTORS, *_SETTINGS)
 
 
 @dataclass(frozen=True)

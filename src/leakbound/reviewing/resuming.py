@@ -39,7 +39,7 @@ def require_same_detector(
     is_same = source.facts.key == stored.key
     if isinstance(source, LiveSpans) and stored.sha256 is None:
         now, then = source.facts.identity, stored.identity
-        if is_same and _is_opaque(now):
+        if is_same and _is_opaque(now) and not source.is_metered:
             is_same = _agrees(folder, source, texts, stored, _SPOT_CHECKS) is not False
         elif not is_same and all(now.get(n) == then.get(n) for n in {*now, *then} - {*_INCIDENTAL}):
             # If it gives the same spans on every reviewed document, the review so far is its own.
@@ -54,9 +54,8 @@ def require_same_detector(
 
 
 def _is_opaque(identity: dict[str, object]) -> bool:
-    """A service or a library's model can change behind its name. An LLM may vary by itself."""
-    is_hashed = identity.get("artifact_sha256") and not identity.get("unhashed_objects")
-    return not is_hashed and "llm:" not in str(identity)
+    """A service, or a library's model, can change while its identity stays the same."""
+    return not identity.get("artifact_sha256") or bool(identity.get("unhashed_objects"))
 
 
 def _agrees(

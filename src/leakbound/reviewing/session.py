@@ -160,7 +160,7 @@ class Session:
                 if len(self._documents) > _DOCUMENTS_KEPT:
                     del self._documents[next(iter(self._documents))]
         start, end = document.cuts[within : within + 2]
-        return Place(position, self._texts.ids[number], number, start, end), document
+        return self._texts.place(position, number, start, end), document
 
     def _spans(self, detector: Ahead, number: int, position: int) -> list[Span]:
         self._recall(detector, number)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from leakbound.analysis.doubts.results import withheld
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.signature import Settings, signature_of
 from leakbound.analysis.shared.targets import Judgement, Target
-from leakbound.core.doubts import despite
+from leakbound.core.doubts import standing
 from leakbound.core.wording import counted, listing
 from leakbound.formats.files.review_records import ReviewedPassage
 from leakbound.reviewing import figures
@@ -37,7 +38,7 @@ def result_of(ledger: Ledger) -> ReviewResult:
             "predictions": {"sha256": detector.sha256, "identity": detector.identity},
             "suggesters": [{"sha256": s.sha256, "identity": s.identity} for s in setup.suggesters],
         },
-        documents=setup.corpus.documents,
+        documents=setup.corpus.records or setup.corpus.documents,
         synthetic=setup.corpus.synthetic,
         verdict=now.verdict,
         targets=_targets(now, labels),
@@ -76,22 +77,21 @@ def _settings(now: Standing) -> Settings:
 
 
 def _targets(now: Standing, labels: dict[str, ReviewFigures]) -> list[Target]:
-    if (floor := now.floor) is None or now.verdict is None:
+    if (floor := now.floor) is None or now.by_bounds is None:
         return []
 
     def judged(figure: Estimate) -> Judgement:
-        verdict = judge(figure.low, figure.high, floor, at_least=True)
-        return Judgement(despite(verdict, now.doubts), None)
+        return Judgement(judge(figure.low, figure.high, floor, at_least=True), None)
 
     by_label = {name: judged(one.masked_recall) for name, one in labels.items()}
     target = Target(
         metric="masked_recall",
         at_least=floor,
-        verdict=now.verdict,
+        verdict=now.by_bounds,
         documents_needed=None,
         labels=by_label,
     )
-    return [target]
+    return [withheld(target) if standing(now.doubts) else target]
 
 
 def _reviewers(now: Standing, passages: Sequence[ReviewedPassage]) -> list[Reviewer]:

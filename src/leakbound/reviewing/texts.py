@@ -1,6 +1,7 @@
 """Read a corpus of any size for a review, keeping only the texts that are drawn first."""
 
 import threading
+from array import array
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
@@ -10,9 +11,10 @@ from leakbound.core.arrays import Ints, starts_of
 from leakbound.core.characters import Outline
 from leakbound.core.corpus import Block, Corpus, Spans, no_scores
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.meta import Meta, as_text
+from leakbound.core.meta import Meta, as_text, record_id
 from leakbound.formats.corpus.batches import batches, report_repeated_id
 from leakbound.formats.files.review_folder import TextsDigest
+from leakbound.formats.files.review_records import Place
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records
@@ -30,6 +32,8 @@ class Texts:
         self.source, self.options = Source(given, "corpus"), options
         self.synthetic = False
         self._numbers: dict[str, int] = {}
+        self._firsts = array("q")  # for each text, the first one of the same chat or ticket
+        self._record: str | None = None
         self._tokens: dict[int, Ints] = {}
         self._reading_again = threading.Lock()
         reading, digest, first_drawn = self._reading(), TextsDigest(), _FirstDrawn(seed)
@@ -46,6 +50,16 @@ class Texts:
         if not self.order.size:
             remedy = "Check that it is the right input."
             raise InputError(Fault("it holds no text", remedy, self.source.name))
+
+    @property
+    def records(self) -> int:
+        """The number of documents, with the fields of one chat or ticket counted as one."""
+        return int(np.count_nonzero(np.diff(self._firsts))) + 1
+
+    def place(self, position: int, number: int, start: int, end: int) -> Place:
+        first = self._firsts[number]
+        record = None if first == number else first
+        return Place(position, self.ids[number], number, start, end, record)
 
     def text(self, number: int, position: int = 0) -> str:
         """Return a document's text. `position` says which others will be wanted soon."""
@@ -91,6 +105,9 @@ class Texts:
             name, number = record.id or "", len(self._numbers)
             if self._numbers.setdefault(name, number) != number:
                 report_repeated_id(reading, record)
+            owner = record_id(name, record.meta)
+            self._firsts.append(self._firsts[-1] if owner and owner == self._record else number)
+            self._record = owner
             if record.tokens is not None:
                 self._tokens[number] = record.tokens
             digest.add(name, record.text or "")

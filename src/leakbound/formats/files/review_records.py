@@ -16,6 +16,7 @@ class CorpusFacts(msgspec.Struct, frozen=True, kw_only=True):
     documents: int
     passages: int
     synthetic: bool = False
+    records: int | None = None  # fewer than `documents` where a chat or ticket has several texts
 
 
 class DetectorFacts(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +45,7 @@ class Place(msgspec.Struct, frozen=True):
     number: int  # the document's position in the corpus
     start: int
     end: int
+    record: int | None = None  # the number of the first text of its chat or ticket, if not its own
 
 
 class Mask(msgspec.Struct, frozen=True, gc=False):
