@@ -22,7 +22,7 @@ DOCUMENTS = [document(f"d{n}", f"Ann {CANARY} {n}", (0, 3, "PERSON")) for n in r
 @pytest.fixture
 def policy(tmp_path):
     write_jsonl(tmp_path / "gold.jsonl", DOCUMENTS)
-    write_jsonl(tmp_path / "found.jsonl", DOCUMENTS)
+    write_jsonl(tmp_path / "found.jsonl", [{**one, "text": None} for one in DOCUMENTS])
     (tmp_path / "labels.toml").write_text('NAME = "PERSON"\n')
     (tmp_path / "policy.toml").write_text(POLICY)
     return tmp_path / "policy.toml"

@@ -99,14 +99,15 @@ def _passed_floors(
 def _duplicate_doubts(run: SuiteRun, passed: Sequence[tuple[Rule, Cell]]) -> list[Doubt]:
     if not passed or (copies := copies_in(run.gold, run.units)) is None:
         return []
-    runs = run.guarded(run.units), run.guarded(copies.merged)
+    runs = [run.guarded(units) for units in (run.units, *copies.merged)]
     figures = {}  # by rule and fields: each cell's figure with the copies apart, and merged
     for rule, cell in passed:
         key = rule.number, *cell.where
         if key not in figures:
             sliced = replace(rule, by=list(cell.where))
             figures[key] = [figures_of(sliced, one, rule.requirement.metric) for one in runs]
-        apart, merged = (one[frozenset(cell.where.items())] for one in figures[key])
-        if not survives(rule.requirement.limit or 0, cell.figure, apart, merged):
+        apart, *merged = (one[frozenset(cell.where.items())] for one in figures[key])
+        floor = rule.requirement.limit or 0
+        if not all(survives(floor, cell.figure, apart, one) for one in merged):
             return [copies.doubt()]
     return []

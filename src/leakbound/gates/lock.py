@@ -130,6 +130,8 @@ def _suite_hashes(run: SuiteRun, folder: Path) -> dict[str, str]:
     counting = {name: value for name, value in run.options.given().items() if OPTIONS[name].locked}
     # Files count by their content, not their names.
     counting |= {"labels": None, "meta": run.gold.provenance.get("meta_sha256")}
+    if population := run.gold.provenance.get("population_sha256"):
+        counting["population"] = population
     hashes = {
         "gold": run.gold.provenance["sha256"],
         "labels": _digest(_label_mapping(run.options.labels, folder)),

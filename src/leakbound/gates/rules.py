@@ -8,7 +8,7 @@ from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import Measurement
 from leakbound.analysis.shared.slicing import Where
 from leakbound.core.errors import InputError, unknown_name
-from leakbound.core.metrics import LOWER_IS_BETTER
+from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule
 from leakbound.gates.suite import SuiteRun
@@ -22,14 +22,13 @@ class _RuleOnSuite:
         fields = [field for field in dict.fromkeys([*rule.by, *rule.where]) if field != "label"]
         self._rule, self._run, self._requirement = rule, run, rule.requirement
         self._paired = run.paired(rule, fields) if self._requirement.kind == "max_drop" else None
+        self._needed: dict[tuple[object, ...], int | None] = {}
         self.measured: Measurement = (
             self._paired.candidate if self._paired else run.measured(rule, fields)
         )
         if self._requirement.metric not in self.measured.bounds:
-            fault = unknown_name(
-                "metric for this suite", self._requirement.metric, self.measured.bounds
-            )
-            raise InputError(fault)
+            metric, known = self._requirement.metric, self.measured.bounds
+            raise InputError(unknown_name("metric for this suite", metric, known))
 
     def exists(self, cell: int) -> bool:
         """A slice of whole documents always exists; a label or a kind of span needs a span."""
@@ -59,7 +58,7 @@ class _RuleOnSuite:
             limit = limit if requirement.metric in LOWER_IS_BETTER else -limit
         verdict, needed = verdict_on(requirement, judged, limit), None
         if verdict == "insufficient" and judged.value is not None:
-            needed = (self._paired or measured).documents_needed(requirement.metric, cell, limit)
+            needed = self._documents_needed(cell, figure, limit)
         return Cell(
             rule=self._rule.number,
             suite=self._run.name,
@@ -72,6 +71,18 @@ class _RuleOnSuite:
             documents_needed=needed,
             judge=requirement.judge,
         )
+
+    def _documents_needed(self, cell: int, figure: Estimate, limit: float) -> int | None:
+        """The search is slow, and a fine slicing has thousands of small cells that are alike."""
+        metric, measured = self._requirement.metric, self.measured
+        if self._paired:
+            return self._paired.documents_needed(metric, cell, limit)
+        shares = ("precision", "recall") if metric in F_SCORES else (metric,)
+        sums = [float(one[cell]) for name in shares for one in vars(measured.sums[name]).values()]
+        key = figure, measured.tally.sample_size(cell), measured.tally.sample_units(cell), *sums
+        if key not in self._needed:
+            self._needed[key] = measured.documents_needed(metric, cell, limit)
+        return self._needed[key]
 
 
 def judge_rule(rule: Rule, runs: Sequence[SuiteRun]) -> RuleOutcome:

@@ -18,11 +18,15 @@ from leakbound.scoring.outcomes import Scorer
 
 
 class Copies(NamedTuple):
-    """The documents that repeat an earlier text, and the sampling units that result."""
+    """The documents that repeat an earlier text, and the sampling units that result.
+
+    A floor must survive both ways of merging. With each copy at full weight, a large group widens
+    the interval. With the copies sharing one weight, easy ones cannot raise the figure.
+    """
 
     repeats: int
     documents: int
-    merged: Units
+    merged: tuple[Units, Units]
 
     def doubt(self) -> Doubt:
         sentence = (
@@ -34,7 +38,7 @@ class Copies(NamedTuple):
 
 
 def copies_in(gold: Corpus, units: Units) -> Copies | None:
-    """Find identical texts, ignoring case and white space. None if they change no unit.
+    """Find identical texts, ignoring case and white space. None if there are none.
 
     A random draw is exempt: its repeats are as common in the population, so each is evidence.
     """
@@ -49,9 +53,9 @@ def copies_in(gold: Corpus, units: Units) -> Copies | None:
     if not repeats:
         return None
     distinct, unit = np.unique(_joined(units, original), return_inverse=True)
-    if len(distinct) == units.number:
-        return None
-    return Copies(repeats, len(gold), units._replace(of=unit, number=len(distinct)))
+    clustered = units._replace(of=unit, number=len(distinct))
+    shares = (1.0 if units.weights is None else units.weights) / np.bincount(original)[original]
+    return Copies(repeats, len(gold), (clustered, clustered._replace(weights=shares)))
 
 
 def _drawn(gold: Corpus) -> Flags:
@@ -90,12 +94,11 @@ def floors_survive(
 ) -> bool:
     """Whether every one of these floors on an overall figure would still pass."""
     guarded = replace(options, interval="guarded")
-    (own,), (merged,) = (
-        measure(scorer, [()], units, options),
-        measure(scorer, [()], copies.merged, guarded),
-    )
+    (own,) = measure(scorer, [()], units, options)
     apart = own if options.interval == "guarded" else measure(scorer, [()], units, guarded)[0]
     return all(
         survives(floor, *(one.estimate(metric, 0) for one in (own, apart, merged)))
+        for way in copies.merged
+        for merged in measure(scorer, [()], way, guarded)
         for metric, floor in floors.items()
     )

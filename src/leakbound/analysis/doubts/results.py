@@ -91,7 +91,8 @@ def doubted_curve(
     units = units_of(gold, options.cluster, options.weight)
     if result.verdict == "pass" and (copies := copies_in(gold, units)):
         asked = options, result.metric, floor, result.where
-        if curve(gold, scorer.predictions, *asked, units=copies.merged).verdict != "pass":
+        merged = (curve(gold, scorer.predictions, *asked, units=way) for way in copies.merged)
+        if any(one.verdict != "pass" for one in merged):
             doubts.append(copies.doubt())
     (whole,) = measure(scorer, [()], units, options)
     doubts += over_masking_doubts(whole.estimate("over_masking", 0))
