@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import msgspec
 
-from leakbound.core.errors import Fault, Faults, InputError
+from leakbound.core.errors import Fault, Faults, InputError, fault_lines
+from leakbound.core.meta import value_key
+from leakbound.core.wording import quoted
 from leakbound.formats import key_names
 from leakbound.formats.annotators import one_a_document
 from leakbound.formats.corpus.documents import checked_records
 from leakbound.formats.corpus.offset_hints import EDGE_DOCUMENTS, edge_notices
 from leakbound.formats.files.source import Source
 from leakbound.formats.parsing.rows import sample_fields
+from leakbound.formats.parsing.unread_keys import UnreadKeys, how_to_read
+from leakbound.formats.readers.fields.reader import is_labelled
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import every_record, format_of
 
@@ -63,9 +67,11 @@ def reading_of(source: Source, options: ReadOptions) -> Reading:
     """Start reading a file that may be gold, predictions, or texts without labels."""
     probe = Reading(source, "corpus", options)
     name, keys = format_of(probe), (*key_names.SPANS, *key_names.LABEL, "entity")
-    found = sample_fields(probe) if name in ("jsonl", "table") else []
-    bare = all(one.key(*keys) not in one and one.get(*key_names.TEXT) is not None for one in found)
     for_any = replace(probe, role="any")
+    if name in ("fields", "chat"):
+        return for_any if is_labelled(probe) else probe
+    found = sample_fields(probe) if name in ("jsonl", "table") else []
+    bare = not any(one.key(*keys) in one or how_to_read(one.given, probe) for one in found)
     return probe if name == "text" or (found and bare and format_of(for_any) == name) else for_any
 
 
@@ -84,10 +90,16 @@ def inspect(source: Source, options: ReadOptions) -> Inspection:
         if not any(fault.file for fault in error.faults):
             raise  # a wrong option, not a fault of the file
         found, more = faults.with_last(error), error.more
-    if reading.role == "corpus":
+    may_have_labels = census.counts["spans"] or reading.tracker(UnreadKeys).labels or found
+    if reading.role == "corpus" and not may_have_labels:
         reading.notices.append("It has no labels: a detector can run on it, but it is not gold.")
     if options.offsets is None and not found:
         reading.notices += edge_notices(census.first, "--offsets")
+    reading.notices += [
+        f"The labels {' and '.join(map(quoted, spellings))} count as one, unless --labels is as-is."
+        for spellings in census.spellings.values()
+        if len(spellings) > 1
+    ]
     counts = census.counts
     return Inspection(
         format=reading.facts.get("format"),
@@ -97,7 +109,7 @@ def inspect(source: Source, options: ReadOptions) -> Inspection:
         labels={n: Label(k, census.holding[n]) for n, k in census.labels.most_common()},
         meta={n: MetaField(v.total(), len(v)) for n, v in sorted(census.meta.items())},
         annotators={_shown(name): k for name, k in sorted(reading.annotators.items()) if name},
-        faults=[str(fault) for fault in found],
+        faults=fault_lines(found),
         more_faults=more,
         notices=reading.notices,
     )
@@ -113,9 +125,10 @@ class _Census:
         self.holding: Counter[str] = Counter()
         self.meta: dict[str, Counter[int]] = {}
         self.first: list[Record] = []
+        self.spellings: dict[str, dict[str, None]] = {}  # of each label, the first one first
 
     def add(self, record: Record) -> None:
-        labels = [_shown(mark.label) for mark in record.spans]
+        labels = [self._spelt(_shown(mark.label)) for mark in record.spans]
         self.labels.update(labels)
         self.holding.update(set(labels))
         self.counts.update(
@@ -128,9 +141,14 @@ class _Census:
         )
         for field, value in record.meta.items():
             if value is not None:
-                self.meta.setdefault(_shown(field), Counter())[hash(str(value))] += 1
+                self.meta.setdefault(_shown(field), Counter())[hash(value_key(str(value)))] += 1
         if len(self.first) < EDGE_DOCUMENTS and self.counts["characters"] < 1 << 24:
             self.first.append(record)
+
+    def _spelt(self, label: str) -> str:
+        spellings = self.spellings.setdefault(label.casefold(), {})
+        spellings[label] = None
+        return next(iter(spellings))
 
 
 def _shown(name: str) -> str:

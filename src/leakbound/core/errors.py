@@ -1,7 +1,7 @@
 """Exceptions and input checks. A message gives the place, cause and remedy, never corpus text."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,6 +29,16 @@ class Fault:
         return printable(f"{place}: {message}" if place else message)
 
 
+def fault_lines(faults: Iterable[Fault]) -> list[str]:
+    """Return a line for each fault. A remedy is given only where it first applies."""
+    said: set[str] = set()
+    lines = []
+    for fault in faults:
+        lines.append(str(replace(fault, remedy="") if fault.remedy in said else fault))
+        said.add(fault.remedy)
+    return lines
+
+
 class InputError(LeakboundError, ValueError):
     """A file, document or option cannot be used as it is. Exit status 2."""
 
@@ -38,7 +48,7 @@ class InputError(LeakboundError, ValueError):
         self.more = more
 
     def __str__(self) -> str:
-        lines = [str(fault) for fault in self.faults]
+        lines = fault_lines(self.faults)
         if self.more:
             lines.append(f"Stopped after {len(self.faults)} faults; there are more.")
         return "\n".join(lines)

@@ -1,6 +1,9 @@
 """Store the metadata of a corpus's documents, keeping one copy of each distinct value."""
 
 import json
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -9,12 +12,14 @@ import numpy as np
 
 from leakbound.core.arrays import Ints
 
+_WHOLE_DECIMAL = re.compile(r"(-?\d+)\.00?")
+
 
 class _FieldNames(list[str]):
     """A list whose `in` ignores case, so that `--by domain` finds a field "Domain"."""
 
     def __contains__(self, name: object) -> bool:
-        return str(name).lower() in map(str.lower, self)
+        return value_key(str(name)) in map(value_key, self)
 
 
 class Meta:
@@ -24,6 +29,7 @@ class Meta:
         codes = (indexes.setdefault(one, len(indexes)) for one in encoded)
         self._codes = np.fromiter(codes, np.int32)
         self._distinct = list(indexes)
+        self._columns: dict[tuple[str, bool], tuple[Ints, list[str | None]]] = {}
 
     @staticmethod
     def concatenate(parts: Iterable["Meta"]) -> "Meta":
@@ -38,12 +44,38 @@ class Meta:
         """The sorted names of all fields that at least one document has."""
         return _FieldNames(sorted({name for one in self._distinct for name in json.loads(one)}))
 
-    def column(self, field: str) -> tuple[Ints, list[str | None]]:
-        """Return each document's index into the field's sorted values, and the values."""
+    def column(self, field: str, *, exact: bool = False) -> tuple[Ints, list[str | None]]:
+        """Return each document's index into the field's sorted values, and the values.
+
+        Values with one `value_key` are one, in the commonest spelling, unless `exact` is set.
+        """
+        if (field, exact) not in self._columns:
+            self._columns[field, exact] = self._column(field, exact)
+        return self._columns[field, exact]
+
+    def _column(self, field: str, exact: bool) -> tuple[Ints, list[str | None]]:
         texts = [as_text(json.loads(one), field) for one in self._distinct]
+        if not exact:
+            texts = _commonest_spellings(texts, np.bincount(self._codes).tolist())
         values = sorted(set(texts), key=lambda value: (value is None, value))  # None comes last
         indexes = {value: index for index, value in enumerate(values)}
         return np.array([indexes[text] for text in texts], np.int64)[self._codes], values
+
+
+def value_key(value: str) -> str:
+    """Return a key that ignores case, outer spaces, Unicode form, and the ".0" of a number."""
+    key = unicodedata.normalize("NFC", value.strip().casefold())
+    return whole[1] if key[-1:] == "0" and (whole := _WHOLE_DECIMAL.fullmatch(key)) else key
+
+
+def _commonest_spellings(texts: list[str | None], documents: list[int]) -> list[str | None]:
+    uses: Counter[str] = Counter()
+    for text, number in zip(texts, documents, strict=True):
+        uses[(text or "").strip()] += number
+    spellings: dict[str, str] = {}
+    for text in sorted(uses, key=lambda text: (-uses[text], text)):
+        spellings.setdefault(value_key(text), text)
+    return [spellings[value_key(text or "")] or None for text in texts]
 
 
 def record_id(document_id: str, meta: Mapping[str, Any]) -> str | None:
@@ -55,7 +87,8 @@ def record_id(document_id: str, meta: Mapping[str, Any]) -> str | None:
 def as_text(fields: Mapping[str, Any], field: str) -> str | None:
     # Like ids, values are compared as strings: 7, 7.0 and "7" are one patient.
     if field not in fields:
-        field = next((name for name in fields if name.lower() == field.lower()), field)
+        key = value_key(field)
+        field = next((name for name in fields if value_key(str(name)) == key), field)
     value = fields.get(field)
     if value is None or value == "":
         return None

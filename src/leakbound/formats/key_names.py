@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.wording import quoted
@@ -12,7 +13,8 @@ def _names(words: str) -> tuple[str, ...]:
 
 
 ID = _names(
-    "id doc_id document_id docid documentid uid note_id text_id record_id sample_id example_id"
+    "id doc_id document_id docid documentid uid note_id text_id record_id sample_id example_id "
+    "fixture_id"
 )
 # In a table without any of those, these name the document; elsewhere they are meta.
 WEAK_ID = _names("doc filename file_name file")
@@ -20,7 +22,7 @@ SURE_TEXT = _names("text full_text source_text generated_text document_text note
 TEXT = (*SURE_TEXT, *_names("content sentence document body note"))
 SPANS = _names(
     "spans entities privacy_mask pii_spans ents analyzer_results results findings annotations "
-    "predictions pii values"
+    "predictions detected_spans predicted_spans gold_spans pii values"
 )
 START = _names(
     "start start_offset start_position start_char char_start start_index start_idx start_pos "
@@ -54,7 +56,12 @@ _GAPS = re.compile(r"[\s_-]+")
 
 def folded(name: object) -> str:
     """Normalise a column name, so that `Start Offset` becomes `start_offset`."""
-    return _GAPS.sub("_", str(name).strip().lstrip("\ufeff").lower())
+    return _folded(str(name))
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
+    return _GAPS.sub("_", name.strip().lstrip("\ufeff").lower())
 
 
 def renames(columns: str | Mapping[str, str] | None) -> dict[str, str]:
@@ -68,4 +75,14 @@ def renames(columns: str | Mapping[str, str] | None) -> dict[str, str]:
             cause = f"--columns {quoted(role)} is not ROLE=NAME"
             raise InputError(Fault(cause, "Write it as text=body,label=kind."))
         require_choice("role in --columns", folded(role), list(ROLES))
+    roles = [folded(role) for role, _ in pairs]
+    for role, name in pairs:
+        if roles.count(folded(role)) > 1:
+            remedy = "Name one column for it."
+            remedy += " For several texts, use --fields." if folded(role) == "text" else ""
+            raise InputError(
+                Fault(f"--columns gives the role {quoted(folded(role))} twice", remedy)
+            )
+        if sum(folded(other) == folded(name) for _, other in pairs) > 1:
+            raise InputError(Fault(f"--columns gives {quoted(name)} two roles", "Keep one."))
     return {folded(name): ROLES[folded(role)][0] for role, name in pairs}

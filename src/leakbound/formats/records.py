@@ -1,14 +1,16 @@
 """Define what a format's reader is given (`Reading`) and what it yields (`Record`)."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import msgspec
 
 from leakbound.core import encodings
 from leakbound.core.arrays import Ints
+from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, Faults
 from leakbound.core.wording import counted, quoted
 from leakbound.formats.files.source import Source
@@ -51,6 +53,10 @@ class UnplacedValue(RawSpan, gc=False):
     """A value given without offsets. If the text does not hold it, it stays empty, at 0."""
 
 
+class RebuiltSpan(RawSpan, gc=False):
+    """A span whose surface was rebuilt from a model's tokens, and only resembles the text."""
+
+
 class Record(msgspec.Struct, gc=False):
     """A document as a file gives it. Without an `id` it gets its position."""
 
@@ -74,6 +80,17 @@ class Record(msgspec.Struct, gc=False):
     prelabel_seconds: float | None = None
 
 
+class Tracker(Protocol):
+    """Something that follows every file of an input, and reports at the end."""
+
+    def __init__(self, reading: "Reading") -> None: ...
+
+    def finish(self, reading: "Reading") -> None: ...
+
+
+_Tracker = TypeVar("_Tracker", bound=Tracker)
+
+
 @dataclass
 class Reading:
     """One pass over one source, and what it has to report."""
@@ -91,6 +108,9 @@ class Reading:
     left_out: dict[str, int] = field(default_factory=dict)  # unannotated: by id, the position
     annotators: Counter[str] = field(default_factory=Counter)  # documents by annotator
     tallies: Counter[tuple[str, str]] = field(default_factory=Counter)
+    gold: Corpus | None = None  # for predictions and redacted texts, where it is known
+    renamed: set[str] = field(default_factory=set)  # the roles that --columns gave to a key
+    trackers: dict[type, Tracker] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.source.encoding_flag = flag = self.option("encoding")
@@ -105,7 +125,15 @@ class Reading:
         if number:
             self.tallies[notice, noun] += number
 
+    def tracker(self, kind: type[_Tracker]) -> _Tracker:
+        """Return this input's one tracker of a kind, which is made when first asked for."""
+        if kind not in self.trackers:
+            self.trackers[kind] = kind(self)
+        return cast(_Tracker, self.trackers[kind])
+
     def finish(self) -> None:
+        for tracker in list(self.trackers.values()):
+            tracker.finish(self)
         for name in sorted(self.source.guessed):
             self.notices.append(
                 f"The {self.subject} was not UTF-8 and was read as {encodings.LEGACY[name]}; "
@@ -123,6 +151,22 @@ class Reading:
     @property
     def needs_text(self) -> bool:
         return self.role in ("gold", "corpus")
+
+    @property
+    def holds_results(self) -> bool:
+        """Whether this is a detector's or a redactor's output."""
+        return self.role == "predictions" or self.gold is not None
+
+    def with_columns(self, **roles: object) -> str:
+        """Return the option that gives columns these roles, and keeps those already given."""
+        given = self.options.columns or {}
+        if isinstance(given, str):
+            given = dict(
+                pair.strip().partition("=")[::2] for pair in given.split(",") if pair.strip()
+            )
+        pairs = ",".join(f"{role}={name}" for role, name in {**given, **roles}.items())
+        flag = self.option("columns") if self.holds_results else "--columns"
+        return f"{flag} {shlex.quote(pairs)}"
 
     def option(self, name: str) -> str:
         """The flag that sets `name` for this input, such as `--gold-format`."""

@@ -4,6 +4,7 @@ A name is known only if the data files list it. Nothing is guessed from how it i
 """
 
 import tomllib
+import unicodedata
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -19,8 +20,8 @@ _SEPARATORS = str.maketrans("", "", "-_ ")
 
 
 def fold(label: str) -> str:
-    """Normalise a label for comparison, by removing case, `-`, `_` and spaces."""
-    return label.casefold().translate(_SEPARATORS)
+    """Normalise a label for comparison, by removing case, Unicode form, `-`, `_` and spaces."""
+    return unicodedata.normalize("NFC", label.strip().casefold()).translate(_SEPARATORS)
 
 
 def concepts() -> list[str]:

@@ -1,13 +1,20 @@
 """Give records their ids, check them against the limits, and group them into batches."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator
 
 from leakbound.core.activity import activity
-from leakbound.core.errors import Fault
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.meta import record_id
+from leakbound.core.wording import listing, quoted
 from leakbound.formats import limits
 from leakbound.formats.annotators import FIRST
 from leakbound.formats.corpus.meta_table import MetaTable
-from leakbound.formats.records import Reading, Record, shown_id
+from leakbound.formats.parsing.failures import FAILURE_KEYS, refuse_failure
+from leakbound.formats.parsing.fields import Fields
+from leakbound.formats.parsing.unread_keys import UnreadKeys
+from leakbound.formats.records import MalformedError, Reading, Record, shown_id
 from leakbound.formats.registry import no_documents
 
 # Large enough to spread NumPy's cost for a call, small enough to stay in the processor's cache.
@@ -48,19 +55,23 @@ def report_repeated_id(reading: Reading, record: Record) -> None:
 def _usable(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
     meta = None if reading.options.meta is None else MetaTable(reading)
     needs_text, is_corpus = reading.needs_text, reading.role == "corpus"
-    position, unannotated = -1, 0
+    position, unannotated, holds_results = -1, 0, reading.holds_results
     for position, record in enumerate(records):
         if record.id is None:
             record.id = str(position)
             reading.facts["positional_ids"] = True
+        if not position and not holds_results:
+            _require_fields_applied(record, reading)
         if reading.texts_only:
             record.spans, record.has_values, record.unread = [], False, None
         if not record.annotated and not is_corpus:
             reading.left_out[record.id] = position
             unannotated += 1
         elif record.text is None and needs_text:
-            remedy = "Only predictions may leave it out; are the two inputs the wrong way round?"
-            report(reading, record, f'document {shown_id(record.id)} has no "text"', remedy)
+            cause = f'document {shown_id(record.id)} has no "text"'
+            report(reading, record, cause, _how_to_read_text(reading))
+        elif record.meta and holds_results and _reports_failure(record, reading):
+            continue
         elif _is_within_limits(record, reading):
             if meta:
                 meta.join(record)
@@ -69,11 +80,48 @@ def _usable(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
     found_nothing = reading.options.missing == "empty" and reading.role == "predictions"
     found_nothing &= reading.facts.get("format") == "table" and bool(reading.source.head.strip())
     if position < 0 and not reading.faults and not found_nothing:
-        reading.faults.add(no_documents(reading))
+        reading.finish()  # a tracker may know why
+        if not reading.faults:
+            reading.faults.add(no_documents(reading))
+        reading.faults.raise_any()
     if unannotated:
         _report_unannotated(unannotated, position + 1, reading)
     if meta:
         meta.finish()
+
+
+def _require_fields_applied(first: Record, reading: Reading) -> None:
+    is_field = record_id(first.id or "", first.meta) is not None
+    if reading.options.fields is not None and not is_field and not reading.faults:
+        cause = f"--fields does not apply to the format {quoted(reading.facts.get('format'))}"
+        remedy = "It reads JSON and tables; leave it out, or leave the format to be recognised."
+        raise InputError(Fault(cause, remedy, reading.source.name))
+
+
+def _how_to_read_text(reading: Reading) -> str:
+    paths = reading.tracker(UnreadKeys).free_text()
+    if len(paths) == 1 and re.fullmatch(r"[^.\[]+", paths[0]):
+        return f"{quoted(paths[0])} seems to hold it: give {reading.with_columns(text=paths[0])}."
+    if paths and reading.role == "corpus":
+        return f"To read its free text, give --fields {shlex.quote(','.join(paths))}."
+    if paths:
+        return f"Name it with --columns text=NAME: it may be {listing(map(quoted, paths))}."
+    if reading.role == "corpus":
+        return "Name it with --columns text=NAME, or several texts with --fields."
+    return "Only predictions may leave it out; are the two inputs the wrong way round?"
+
+
+def _reports_failure(record: Record, reading: Reading) -> bool:
+    """A script may put its error in the meta."""
+    own = {key.lower(): one for key, one in record.meta.items() if key.lower() in FAILURE_KEYS}
+    try:
+        if own:
+            text = {} if record.text is None else {"text": record.text}
+            refuse_failure(Fields({**own, "id": record.id, **text}, "the record"), reading)
+    except MalformedError as error:
+        report(reading, record, error.cause, error.remedy)
+        return True
+    return False
 
 
 def _is_within_limits(record: Record, reading: Reading) -> bool:

@@ -1,8 +1,7 @@
 """Validate the spans that a file gives, and turn them into arrays of code point offsets."""
 
-import re
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from itertools import chain, islice
 from operator import attrgetter
 
 import numpy as np
@@ -13,20 +12,21 @@ from leakbound.core.wording import counted
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report
 from leakbound.formats.corpus.find_values import place_values
+from leakbound.formats.corpus.surfaces import is_alike, is_same, labels_that_are_text
 from leakbound.formats.corpus.unread import settle_unread
 from leakbound.formats.records import (
     MalformedError,
     RawSpan,
     Reading,
+    RebuiltSpan,
     Record,
     UnplacedValue,
     shown_id,
 )
 
 UNKNOWN_LENGTH = 2**31 - 1
-_LONGEST_LABEL = 200
+_LONGEST_LABEL, _NOT_SHOWN = 200, "(a piece of the text)"
 _MAX_OFFSET = 2**62
-_BREAKS = re.compile(r"\s+")
 _SURFACE = attrgetter("text")
 # A cause is looked for in this much of a document, so that a fault stays quick to report.
 _DIAGNOSED_SPANS, _DIAGNOSED_CHARACTERS = 200, 1_000_000
@@ -34,6 +34,9 @@ _DIAGNOSED_SPANS, _DIAGNOSED_CHARACTERS = 200, 1_000_000
 
 class Labels(dict[str, int]):
     """Numbers the labels in the order in which they are first looked up."""
+
+    def __init__(self) -> None:
+        self.refused: set[str] = set()  # those that are pieces of the text, and must not be shown
 
     def __missing__(self, label: str) -> int:
         self[label] = len(self)
@@ -49,9 +52,17 @@ def needs_text(record: Record, reading: Reading) -> bool:
 
 
 def checked_spans(
-    batch: Sequence[Record], numbers: Ints, lengths: Ints, labels: Labels, reading: Reading
+    batch: Sequence[Record],
+    numbers: Ints,
+    lengths: Ints,
+    labels: Labels,
+    reading: Reading,
+    text_of: Callable[[Record], str | None] = attrgetter("text"),
 ) -> Spans:
-    """Return the spans of a batch, adding whatever is wrong to the reading's faults."""
+    """Return the spans of a batch, adding whatever is wrong to the reading's faults.
+
+    `text_of` is asked only if a label may be a piece of the text, which is rare.
+    """
     for record in batch:
         if record.has_values or record.countings or record.unread or reading.options.offsets:
             _to_code_points(record, reading)
@@ -68,6 +79,9 @@ def checked_spans(
             code for code, name in enumerate(labels) if code >= known and _is_unusable_label(name)
         ]
         wrong |= np.isin(label, unusable)
+        _refuse_text_as_labels(batch, set(islice(labels, known, None)), labels, text_of, reading)
+    elif labels.refused:
+        _refuse_text_as_labels(batch, set(), labels, text_of, reading)
     suspects = wrong
     if any(map(_SURFACE, marks)):
         suspects = wrong | np.array([mark.text is not None for mark in marks])
@@ -82,6 +96,28 @@ def checked_spans(
                 report(reading, record, problem[0], remedies[of] or problem[1], span=span)
     document = numbers.astype(np.int32)[owner]
     return Spans(document, start.astype(np.int32), end.astype(np.int32), label, _scores(marks))
+
+
+def _refuse_text_as_labels(
+    batch: Sequence[Record],
+    new: set[str],
+    labels: Labels,
+    text_of: Callable[[Record], str | None],
+    reading: Reading,
+) -> None:
+    labels.refused |= labels_that_are_text(batch, new, text_of)
+    remedy = (
+        "Give the kind of value, such as PERSON. If another column or key has it, name that with "
+        f"{reading.with_columns(label='NAME')}."
+    )
+    for record in batch if labels.refused else ():
+        for at, span in enumerate(record.spans):
+            if span.label in labels.refused:
+                span.label = _NOT_SHOWN
+                cause = (
+                    f"the label of span {span.start}-{span.end} of document {shown_id(record.id)}"
+                )
+                report(reading, record, f"{cause} is just the text that it covers", remedy, span=at)
 
 
 def _to_code_points(record: Record, reading: Reading) -> None:
@@ -158,14 +194,25 @@ def _surfaces_fit(
     text: str, marks: Sequence[RawSpan], found: Ints, counting: str = "codepoints"
 ) -> bool:
     return all(
-        0 <= start < end and (not mark.text or _same_surface(mark.text, text[start:end], counting))
+        0 <= start < end and (not mark.text or _holds(mark, text[start:end], counting))
         for mark, (start, end) in zip(marks, found.tolist(), strict=True)
+    )
+
+
+def _holds(mark: RawSpan, found: str, counting: str) -> bool:
+    """To tell units apart, white space must count: an end that is one too far often adds some."""
+    return is_same((mark.text or "").casefold(), found.casefold(), counting) or (
+        found == found.strip() and not isinstance(mark, RebuiltSpan) and is_alike(mark, found)
     )
 
 
 def _likely_remedy(record: Record, reading: Reading) -> str | None:
     """Suggest the `--offsets` value, if any, under which every surface of the document fits."""
-    marks = [mark for mark in record.given or record.spans if mark.text and type(mark) is RawSpan]
+    marks = [
+        mark
+        for mark in record.given or record.spans
+        if mark.text and type(mark) is not UnplacedValue
+    ]
     marks = [mark for mark in marks if mark.end < _DIAGNOSED_CHARACTERS // 4][:_DIAGNOSED_SPANS]
     if not marks or record.text is None or record.derived:
         return None
@@ -225,9 +272,19 @@ def _misplacement(
         if (
             not mark.text
             or record.text is None
-            or _same_surface(mark.text, record.text[start:end], counting)
+            or is_same(mark.text, record.text[start:end], counting)
         ):
             return None
+        if is_alike(mark, record.text[start:end]):
+            notice = (
+                f"In the {reading.subject}, the text given for {{}} differs in case or white space "
+                "from that at the offsets. The offsets were kept."
+            )
+            reading.tally(notice, "span", not isinstance(mark, RebuiltSpan))
+            return None
+        if isinstance(mark, RebuiltSpan):
+            remedy = "If the text was read in pieces, add each piece's start to its offsets."
+            return 'of {} has nothing in common with its "word"', remedy
         remedy = "Offsets count code points in the text as it is, BOM and CR included."
         return "of {} does not hold the text given for it", remedy
     flag = reading.option("offsets")
@@ -241,11 +298,3 @@ def _misplacement(
         return "of {} is empty", f"The end is exclusive; if not in this file, add {flag} inclusive."
     remedy = f"Offsets count code points; for bytes or UTF-16 units, add {flag} bytes or utf16."
     return f"ends past {{}} ({counted(length, 'character')})", remedy
-
-
-def _same_surface(surface: str, found: str, counting: str) -> bool:
-    if surface == found:
-        return True
-    found = offsets.as_counted(found, counting).removeprefix("\ufeff")
-    # Line-based formats cannot write a line break inside a surface, and put a space.
-    return _BREAKS.sub(" ", surface.removeprefix("\ufeff")) == _BREAKS.sub(" ", found)

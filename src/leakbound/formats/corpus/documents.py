@@ -1,5 +1,6 @@
 """Read any format into `Document` values, for jobs that work on whole documents."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -51,11 +52,27 @@ def checked_records(
             batch = [record for record in batch if _take_text(record, texts, reading)]
         lengths = [UNKNOWN_LENGTH if one.text is None else len(one.text) for one in batch]
         checked_spans(batch, np.arange(len(batch)), np.array(lengths, np.int64), labels, reading)
+        _unify_spellings(batch, labels, reading)
         for record in batch:
             if record.id in seen:
                 report_repeated_id(reading, record)
             seen.add(record.id or "")
             yield record
+
+
+def _unify_spellings(batch: list[Record], labels: Labels, reading: Reading) -> None:
+    """Give labels that look alike on a screen the spelling that came first."""
+    if all(label.isascii() and label == label.strip() for label in labels):
+        return
+    first: dict[str, str] = {}
+    spelt = {
+        one: first.setdefault(unicodedata.normalize("NFC", one.strip()), one) for one in labels
+    }
+    notice = "The label of {} was spelt with other spaces or in another Unicode form; they are one."
+    for span in (span for record in batch for span in record.spans):
+        if (label := spelt.get(span.label, span.label)) != span.label:
+            span.label = label
+            reading.tally(notice, "span")
 
 
 def as_document(record: Record) -> Document:

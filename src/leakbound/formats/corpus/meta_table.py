@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from leakbound.core.meta import record_id, value_key
 from leakbound.formats import key_names
 from leakbound.formats.files.source import Source
 from leakbound.formats.parsing.fields import Fields, as_cell_id, as_meta, as_name
@@ -19,6 +20,7 @@ class MetaTable:
         own = Reading(source, "corpus", ReadOptions(format="table", columns=id_column))
         source.encoding_flag = "a byte-order mark"
         self._rows: dict[str, dict[str, Any]] = {}
+        self._used: set[str] = set()
         self._joined = self._without = 0
         for _ in converted(rows_of(own), own, self._add):
             pass
@@ -28,11 +30,17 @@ class MetaTable:
 
     def join(self, record: Record) -> None:
         """The table's fields win over the document's own."""
-        row = self._rows.get(record.id or "")
+        name = record.id or ""
+        name = name if name in self._rows else record_id(name, record.meta) or name
+        row = self._rows.get(name)
+        self._used.add(name)
         self._joined += row is not None
         self._without += row is None
         if row:
-            record.meta = {**record.meta, **row}
+            replaced = set(map(value_key, row))
+            record.meta = {
+                k: v for k, v in record.meta.items() if value_key(k) not in replaced
+            } | row
 
     def finish(self) -> None:
         if self._without and not self._joined:
@@ -40,6 +48,8 @@ class MetaTable:
             self._own.fault("none of its ids is a document's", remedy)
             self._own.faults.raise_any()
         self._reading.tally("--meta has no row for {}.", "document", self._without)
+        unused = len(self._rows.keys() - self._used)
+        self._reading.tally("--meta has {} for no document that was read.", "row", unused)
 
     def _add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
         key = fields.key(*key_names.ID)

@@ -12,8 +12,9 @@ from leakbound.core.wording import counted, listing
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report, report_repeated_id
 from leakbound.formats.corpus.check_spans import needs_text
-from leakbound.formats.records import Reading, Record, shown_id
+from leakbound.formats.records import Reading, RebuiltSpan, Record, shown_id
 
+_SAMPLE_MARKS = ("sample_draw", "leakbound_review")  # meta that `sample` and `review` write
 _ALTERATIONS = ("stripped", "lf", "crlf", "no-bom", "bom", "nfc", "nfd")
 
 
@@ -22,6 +23,8 @@ class Pairing:
         self._gold, self._reading = gold, reading
         self._seen: Flags = np.zeros(len(gold), bool)
         self._respelt = self._records = 0
+        self._first_extra: Record | None = None
+        self.without_record: list[int] = []  # the gold documents that --missing empty fills in
         # True until an option, a surface or a token confirms the offsets.
         self.offsets_unchecked = reading.options.offsets is None
 
@@ -44,8 +47,17 @@ class Pairing:
                     numbers.append(number)
         return paired, np.array(numbers, np.int64)
 
+    def text_of(self, record: Record) -> str:
+        """Return the text of a record that was paired."""
+        return record.text or self._gold.texts[self._gold.numbers[record.id or ""]]
+
     def finish(self) -> None:
         reading = self._reading
+        is_unpaired = not self._seen.any() or (
+            reading.facts.get("positional_ids") and not self._seen.all()
+        )
+        if self._first_extra and is_unpaired:
+            self._report_unknown(self._first_extra)  # the ids are of another kind
         positional = reading.facts.pop("positional_ids", False)
         if self._respelt:
             reading.notices.append(
@@ -58,6 +70,7 @@ class Pairing:
         documents = counted(len(absent), "gold document")
         if reading.options.missing == "empty" and not positional:
             reading.notices.append(f'{documents} had no record: scored as "found nothing".')
+            self.without_record = absent.tolist()
             return
         remedy = 'Add the records, or score them as "found nothing" with --missing empty.'
         if positional:
@@ -82,6 +95,10 @@ class Pairing:
         if record.id in gold.left_out:
             notice = "Passed over the predictions for {} left out of the gold."
             reading.tally(notice, "document")
+        elif record.id not in gold.numbers and self._ignores_extras:
+            self._first_extra = self._first_extra or record
+            notice = "Passed over the predictions for {} that the gold, a sample, does not have."
+            reading.tally(notice, "document")
         elif record.id not in gold.numbers:
             self._report_unknown(record)
         return gold.numbers.get(record.id or "")
@@ -101,11 +118,14 @@ class Pairing:
 
     @cached_property
     def _order(self) -> list[str]:
-        """The gold's ids as its file has them, with those that were left out."""
-        order = self._gold.ids.copy()
-        for name, position in self._gold.left_out.items():
-            order.insert(position, name)
-        return order
+        return ids_in_order(self._gold)
+
+    @cached_property
+    def _ignores_extras(self) -> bool:
+        """Predictions on a whole population may be scored against a labelled sample of it."""
+        gold, asked = self._gold, self._reading.options.extra
+        is_sample = asked is None and any(mark in gold.meta.fields for mark in _SAMPLE_MARKS)
+        return (asked == "ignore" or is_sample) and not gold.positional_ids
 
     def _report_unknown(self, record: Record) -> None:
         gold = self._gold
@@ -114,11 +134,13 @@ class Pairing:
             remedy = f"The gold has no ids, so its documents are numbered 0 to {len(gold) - 1}."
         elif self._reading.facts.get("positional_ids"):
             remedy = f"{remedy} If records without ids keep its order, add --pair-by position."
+        elif not self._ignores_extras:
+            remedy += " If the gold is a sample of the predicted documents, add --extra ignore."
         report(self._reading, record, f"the gold has no document {shown_id(record.id)}", remedy)
 
     def _fits(self, record: Record, number: int) -> bool:
         is_checked_by_text = needs_text(record, self._reading)
-        if is_checked_by_text or record.derived:
+        if record.derived or (is_checked_by_text and not _is_rebuilt(record)):
             self.offsets_unchecked = False
         if record.tokens is not None and number in self._gold.tokens:
             return self._move_to_gold_tokens(record, record.tokens, number)
@@ -146,6 +168,19 @@ class Pairing:
                 mark.start = int(gold[np.searchsorted(own[:, 0], mark.start), 0])
                 mark.end = int(gold[np.searchsorted(own[:, 1], mark.end), 1])
         return True
+
+
+def _is_rebuilt(record: Record) -> bool:
+    """A surface rebuilt from tokens is checked too loosely to confirm the offsets."""
+    return not record.countings and any(isinstance(span, RebuiltSpan) for span in record.spans[:1])
+
+
+def ids_in_order(gold: Corpus) -> list[str]:
+    """Return the gold's ids as its file has them, with those that were left out."""
+    order = gold.ids.copy()
+    for name, position in gold.left_out.items():
+        order.insert(position, name)
+    return order
 
 
 def adopt_text(record: Record, text: str, reading: Reading) -> bool:

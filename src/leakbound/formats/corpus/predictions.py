@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.errors import require_choice
+from leakbound.core.options import READING, flag
 from leakbound.formats.corpus.batches import batches
 from leakbound.formats.corpus.check_spans import Labels, checked_spans
 from leakbound.formats.corpus.gold import ContentDigest
@@ -13,29 +14,28 @@ from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records
 
-MISSING = ("error", "empty")
-PAIR_BY = ("id", "position")
-
 
 def read_predictions(
     given: Documents, gold: Corpus, options: ReadOptions | None = None
 ) -> Predictions:
     options = options or ReadOptions()
-    require_choice("--missing", options.missing, MISSING)
-    require_choice("--pair-by", options.pair_by, PAIR_BY)
     source = Source(given, "predictions")
-    reading = Reading(source, "predictions", options, gold_facts=gold.provenance)
+    reading = Reading(source, "predictions", options, gold_facts=gold.provenance, gold=gold)
     return predictions_of(read_records(reading), reading, gold)
 
 
 def predictions_of(records: Iterable[Record], reading: Reading, gold: Corpus) -> Predictions:
+    for name in ("missing", "pair_by", "extra"):
+        if (choice := getattr(reading.options, name)) is not None:
+            require_choice(flag(name), choice, READING[name].choices)
     pairing = Pairing(gold, reading)
     labels = Labels()
     parts = []
     digest = ContentDigest(reading.source)
     for batch in batches(records, reading):
         paired, numbers = pairing.pair(batch)
-        parts.append(checked_spans(paired, numbers, gold.lengths[numbers], labels, reading))
+        lengths = gold.lengths[numbers]
+        parts.append(checked_spans(paired, numbers, lengths, labels, reading, pairing.text_of))
         if not reading.faults:
             digest.add(batch)
     pairing.finish()
@@ -43,7 +43,12 @@ def predictions_of(records: Iterable[Record], reading: Reading, gold: Corpus) ->
     reading.faults.raise_any()
     provenance = {**reading.facts, "sha256": digest.hex()}
     found = Predictions(
-        Spans.concatenate(parts), list(labels), len(gold), provenance, reading.notices
+        Spans.concatenate(parts),
+        list(labels),
+        len(gold),
+        provenance,
+        reading.notices,
+        without_record=pairing.without_record,
     )
     reading.notices += misfit_notices(gold, found, pairing.offsets_unchecked)
     return found

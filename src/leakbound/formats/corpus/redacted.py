@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from leakbound.core.corpus import Corpus, Predictions
-from leakbound.core.errors import require_choice
 from leakbound.core.wording import counted
 from leakbound.formats.corpus.batches import report
-from leakbound.formats.corpus.predictions import MISSING, predictions_of
+from leakbound.formats.corpus.pairing import ids_in_order
+from leakbound.formats.corpus.predictions import predictions_of
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import RawSpan, Reading, ReadOptions, Record, shown_id
 from leakbound.formats.registry import read_records
@@ -26,6 +26,10 @@ class _RedactedReading(Reading):
     def needs_text(self) -> bool:
         return False  # by the time that this is asked, each text has become spans
 
+    @property
+    def subject(self) -> str:
+        return "redactor's output"
+
     def option(self, name: str) -> str:
         return f"--predictions-{name}"
 
@@ -33,8 +37,7 @@ class _RedactedReading(Reading):
 def read_redacted(
     given: Documents, gold: Corpus, options: ReadOptions, removed: Aligner
 ) -> Predictions:
-    require_choice("--missing", options.missing, MISSING)
-    reading = _RedactedReading(Source(given, "redacted texts"), "corpus", options)
+    reading = _RedactedReading(Source(given, "redacted texts"), "corpus", options, gold=gold)
     found = predictions_of(_aligned(reading, gold, removed), reading, gold)
     notice = (
         "The spans were worked out from the redacted texts, and text that may survive counts as "
@@ -44,9 +47,10 @@ def read_redacted(
 
 
 def _aligned(reading: Reading, gold: Corpus, removed: Aligner) -> Iterator[Record]:
-    emptied = 0
+    emptied, order = 0, ids_in_order(gold) if reading.options.pair_by == "position" else []
     for position, record in enumerate(read_records(reading)):
         name = str(position) if record.id is None else record.id
+        name = order[position] if position < len(order) else name
         redacted, record.text, record.tokens, record.spans = record.text, None, None, []
         record.derived, record.has_values = True, False
         if redacted is None:

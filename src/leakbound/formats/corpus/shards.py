@@ -22,7 +22,7 @@ from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, Labels, checked
 from leakbound.formats.corpus.gold import opening_texts, read_gold, texts_again
 from leakbound.formats.corpus.offset_hints import misfit_notices
 from leakbound.formats.files.source import Documents, Source
-from leakbound.formats.records import Reading, ReadOptions, Role
+from leakbound.formats.records import Reading, ReadOptions, Record, Role
 from leakbound.formats.registry import read_records, shards_of
 
 # Like `map`, with results in order, but the calls may run in other processes.
@@ -154,6 +154,10 @@ def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
     return _GoldShard(gold.ids, gold.labels, facts, gold.meta, gold.blocks)
 
 
+def _no_text(record: Record) -> str:
+    raise InputError  # only the gold's text can settle it, so the shards are read in turn
+
+
 def _predicted_shard(options: ReadOptions, path: str) -> _PredictedShard | None:
     ids: list[str] = []
     labels, parts = Labels(), []
@@ -165,7 +169,7 @@ def _predicted_shard(options: ReadOptions, path: str) -> _PredictedShard | None:
             ):
                 return None
             numbers, lengths = len(ids) + np.arange(len(batch)), np.full(len(batch), UNKNOWN_LENGTH)
-            parts.append(checked_spans(batch, numbers, lengths, labels, reading))
+            parts.append(checked_spans(batch, numbers, lengths, labels, reading, _no_text))
             ids += [one.id or "" for one in batch]
     except InputError:
         return None

@@ -144,6 +144,11 @@ class Source:
         encoding = self.encoding or encodings.wide_encoding(start) or "utf-8"
         return start.decode(encoding, "replace").lstrip("\ufeff")
 
+    @property
+    def is_plain_utf8(self) -> bool:
+        """Whether a text file is UTF-8 without a byte-order mark."""
+        return self._encoding == "utf-8" and not self._start().startswith(codecs.BOM_UTF8)
+
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Numbered lines in UTF-8, with their line ends and without a byte-order mark."""
         is_utf8 = self._encoding == "utf-8"
@@ -176,7 +181,7 @@ class Source:
             return None
         digest = hashlib.sha256()
         if not self.is_folder:
-            with self._open() as file:
+            with self.open() as file:
                 while piece := file.read(1 << 20):
                     digest.update(piece)
             return digest.hexdigest()
@@ -185,7 +190,8 @@ class Source:
             digest.update(bytes.fromhex(member.sha256() or ""))
         return digest.hexdigest()
 
-    def _open(self) -> BinaryIO:
+    def open(self) -> BinaryIO:
+        """Open the bytes as they are stored, even if they are compressed."""
         assert self.path is not None
         if self._load is not None:
             return io.BytesIO(self._load())
@@ -196,7 +202,7 @@ class Source:
 
     @cached_property
     def _is_gzip(self) -> bool:
-        with self._open() as file:
+        with self.open() as file:
             if file.read(2) != archives.GZIP_MARK:
                 return False
             size = file.seek(0, os.SEEK_END)
@@ -208,7 +214,7 @@ class Source:
 
     @contextmanager
     def _unpacked(self) -> Iterator[BinaryIO]:
-        with self._open() as file:
+        with self.open() as file:
             yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if self._is_gzip else file
 
     @cached_property

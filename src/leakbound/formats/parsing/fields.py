@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import KeysView, Mapping, Sequence
 from typing import Any
 
 from leakbound.core.wording import quoted
@@ -32,6 +32,9 @@ class Fields:
 
     def __contains__(self, key: str) -> bool:
         return key in self._values
+
+    def keys(self) -> KeysView[str]:
+        return self._values.keys()
 
     def get(self, *keys: str) -> Any:
         """The value of the first of these keys that has one."""

@@ -1,6 +1,5 @@
 """Read JSON, a table or a list in memory as rows, for every format with named keys."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -13,6 +12,7 @@ from leakbound.core.errors import Faults, InputError
 from leakbound.core.wording import listing, quoted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.envelopes import opened
+from leakbound.formats.parsing.failures import refuse_failure as refuse_failure
 from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.parsing.json_values import is_json, json_values
 from leakbound.formats.parsing.spreadsheets import is_table, table_rows
@@ -21,13 +21,6 @@ from leakbound.formats.records import MalformedError, Reading, Record
 Converter = Callable[[Fields, Reading, int], Record | Iterable[Record]]
 
 _SAMPLES, _LARGE = 50, 100_000
-_FAILURES = (
-    *("error", "errors", "errorcode", "error_code", "errormessage", "error_message"),
-    *("__type", "is_error", "exception", "failed"),
-)
-_CUT_SHORT = ("truncated", "is_truncated", "findingstruncated", "findings_truncated")
-_STATES = ("status", "status_code", "statuscode", "httpstatuscode")
-_FAILED = re.compile(r"error|(partially)?fail(ed|ure)|timeout|timed.out|[45]\d\d", re.IGNORECASE)
 
 
 def is_tabular(reading: Reading) -> bool:
@@ -39,11 +32,18 @@ def is_tabular(reading: Reading) -> bool:
     return bool(source.cache["tabular"])
 
 
+def rows_as_written(reading: Reading) -> Iterator[tuple[int, Any]]:
+    return table_rows(reading) if _is_in_table(reading) else json_values(reading)
+
+
+def _is_in_table(reading: Reading) -> bool:
+    return is_tabular(reading) and reading.source.frame is None
+
+
 def rows_of(reading: Reading) -> Iterator[tuple[int, Any]]:
     """Yield each row with its line, with the keys renamed as `--columns` asks."""
-    in_table = is_tabular(reading) and reading.source.frame is None
-    rows = table_rows(reading) if in_table else json_values(reading)
-    rows = rows if in_table else opened(rows, reading)
+    rows = rows_as_written(reading)
+    rows = rows if _is_in_table(reading) else opened(rows, reading)
     renames = key_names.renames(reading.options.columns)
     return _renamed(rows, renames, reading) if renames or is_tabular(reading) else rows
 
@@ -63,31 +63,12 @@ def converted(
             elif isinstance(value, str) and role == "corpus":
                 value = {"text": value}
             fields = Fields(value, "the record")
-            if role == "predictions" or (role == "any" and fields.get(*key_names.TEXT) is None):
-                refuse_failure(fields)
+            if reading.holds_results or (role == "any" and fields.get(*key_names.TEXT) is None):
+                refuse_failure(fields, reading)
             found = convert(fields, reading, line)
             yield from [found] if isinstance(found, Record) else list(found)
         except MalformedError as error:
             reading.fault(error.cause, error.remedy, line)
-
-
-def refuse_failure(fields: Fields) -> None:
-    """A detector's error, or a partial answer, must not pass for "found nothing"."""
-    if any(_is_set(fields.get(key)) for key in _FAILURES if key in fields) or _has_failed(fields):
-        cause = "the detector reported an error here, not its findings"
-        raise MalformedError(cause, "Run it again on the documents that failed.")
-    if any(_is_set(fields.get(key)) for key in _CUT_SHORT if key in fields):
-        cause = "the detector reported that these findings are truncated"
-        raise MalformedError(cause, "Send the text in smaller pieces, or raise its limit.")
-
-
-def _has_failed(fields: Fields) -> bool:
-    if "responsemetadata" in fields:
-        return any(map(_has_failed, objects_in([fields.get("responsemetadata")])))
-    state = str(fields.get(*_STATES)).strip()
-    says_so = bool(_FAILED.fullmatch(state)) or fields.get("success", "ok") is False
-    # Beside a text, a status may as well be that of a ticket or a payment.
-    return says_so and fields.key(*key_names.SURE_TEXT) not in fields
 
 
 def looked_ahead(reading: Reading, most: int | None = None) -> Iterator[Any]:
@@ -136,12 +117,6 @@ def with_keys(*keys: str) -> Callable[[Reading], bool]:
     return lambda reading: any(all(k in one for k in keys) for one in sample_fields(reading))
 
 
-def _is_set(value: object) -> bool:
-    if isinstance(value, str):
-        return value.strip().lower() not in ("", "false", "0", "none", "null")
-    return value.size > 0 if hasattr(value, "shape") and value.shape else bool(value)  # type: ignore[attr-defined]
-
-
 def _is_large(value: object) -> bool:
     items = value.values() if isinstance(value, Mapping) else ()
     return any(isinstance(item, str | list) and len(item) > _LARGE for item in items)
@@ -159,6 +134,7 @@ def _renamed(
                     row, {**_weak_id(row, renames), **renames} if is_tabular(reading) else renames
                 )
                 unused -= set(map(key_names.folded, row))
+                reading.renamed.update(renames[name] for name in renames.keys() - unused)
             row = {keys[key]: value for key, value in row.items()}
         yield line, row
     if unused and is_tabular(reading) and reading.role != "predictions":
@@ -178,6 +154,8 @@ def _keys(row: Mapping[Any, Any], renames: dict[str, str]) -> dict[Any, str]:
     """Map each key to its new name. A column whose name goes to another is kept as meta."""
     folded = {key: key_names.folded(key) for key in row}
     taken = {renames[name] for name in folded.values() if name in renames}
+    if "spans" in taken:  # or a format would be recognised by its own key for them
+        taken.update(key_names.SPANS)
     usual = {key: name if name in key_names.ROLE_OF else str(key) for key, name in folded.items()}
     return {
         key: renames.get(name) or (f"{name}_column" if name in taken else usual[key])

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -10,6 +13,7 @@ import msgspec
 from leakbound.core.absent_values import AbsentValue
 from leakbound.core.documents import Span
 from leakbound.formats import key_names, limits
+from leakbound.formats.parsing.class_labels import label_name
 from leakbound.formats.parsing.fields import (
     Fields,
     as_list,
@@ -20,7 +24,15 @@ from leakbound.formats.parsing.fields import (
     as_text,
 )
 from leakbound.formats.parsing.subwords import is_subword, joined
-from leakbound.formats.records import MalformedError, RawSpan, Reading, Record, UnplacedValue
+from leakbound.formats.parsing.unread_keys import UnreadKeys
+from leakbound.formats.records import (
+    MalformedError,
+    RawSpan,
+    Reading,
+    RebuiltSpan,
+    Record,
+    UnplacedValue,
+)
 
 UNTYPED = "PII"
 _LONGEST_META = 200
@@ -42,21 +54,40 @@ def record_of(
     id_key, text_key = fields.key(*key_names.ID), fields.key(*key_names.TEXT)
     if reading.role == "predictions" and id_key in fields:  # a "note" there is a remark
         text_key = fields.key(*key_names.SURE_TEXT)
+    if id_key not in fields and _is_document_number(fields):
+        id_key, text_key = "document", fields.key(*(k for k in key_names.TEXT if k != "document"))
     if text is None:
         text = as_text(fields.get(text_key), f'"{text_key}"')
     name = fields.get(id_key)
     others = fields.others(id_key, text_key, *_STRUCTURAL, *used)
     meta = {key: value for key, value in others.items() if is_brief(value)}
-    return Record(
+    record = Record(
         None if name is None else as_name(name, f'"{id_key}"'),
         text,
         spans,
-        meta | as_meta(fields.get("meta", "metadata"), '"meta"'),
+        meta | as_meta(fields.get("metadata"), '"meta"') | as_meta(fields.get("meta"), '"meta"'),
         reading.source.name,
         line,
         has_values=any(isinstance(mark, UnplacedValue) for mark in spans),
         unread=_unread(fields.get("unread")),
     )
+    if unused := fields.others(id_key, text_key, "meta", "metadata", "unread", *used):
+        keys = reading.tracker(UnreadKeys)
+        if used:
+            keys.refuse_rivals(unused, used[0], record, reading, partial(_quiet_marks, reading))
+        keys.refuse_second_text(unused, text_key, record, reading)
+        keys.read_texts = keys.read_texts or ([text_key] if text_key in fields else [])
+        keys.add(unused, text, reading)
+    return record
+
+
+def _is_document_number(fields: Fields) -> bool:
+    """Whether "document" numbers the record, as in Kaggle's data, and is not its text."""
+    return type(fields.get("document")) is int
+
+
+def _quiet_marks(reading: Reading, spans: object) -> list[RawSpan]:
+    return marks_in(spans, "the spans", replace(reading, tallies=Counter()))
 
 
 def _unread(given: object) -> list[tuple[int, int]] | None:
@@ -91,9 +122,9 @@ def marks_in(spans: object, name: str, reading: Reading) -> list[RawSpan]:
     """Parse a list of spans, or values by label such as `{"NAME": ["Ana"]}`."""
     if isinstance(spans, str) and spans.lstrip().startswith("{"):
         spans = as_meta(spans, name)
+    if isinstance(spans, Mapping) and (parts := _by_part(spans, name)) is not None:
+        spans = parts
     if isinstance(spans, Mapping):
-        if {"start", "end"} & set(spans):
-            raise MalformedError(f"{name} is one span, not a list", "Put it in [ ].")
         by_label = ((k, [v] if isinstance(v, str) else as_list(v, name)) for k, v in spans.items())
         spans = [(label, value) for label, values in by_label for value in values]
     listed = as_list(spans, name)
@@ -104,8 +135,24 @@ def marks_in(spans: object, name: str, reading: Reading) -> list[RawSpan]:
         return plain
     marks = [mark for span in listed for mark in marks_of(span, reading)]
     if len(marks) == len(listed) and all(map(_is_subword, listed)):
-        return joined(marks, [Fields(one, "a span").get("index") for one in listed])
+        spans = joined(marks, [Fields(one, "a span").get("index") for one in listed])
+        words = {mark.start: mark.text for mark in marks}  # the first subword can be checked
+        return [RebuiltSpan(s.start, s.end, s.label, s.score, words[s.start]) for s in spans]
     return marks
+
+
+def _by_part(spans: Mapping[Any, Any], name: str) -> list[dict[Any, Any]] | None:
+    """Turn a list for each of start, end and label, as Hugging Face gives them, into spans."""
+    roles = {key_names.ROLE_OF.get(key, key) for key in spans}  # in capitals, they are labels
+    has_label = "label" in roles and roles & {"start", "value", "text", "offsets", "span"}
+    if not has_label and {"start", "end"}.isdisjoint(spans):
+        return None
+    if not all(hasattr(one, "__len__") and not isinstance(one, str) for one in spans.values()):
+        raise MalformedError(f"{name} is one span, not a list", "Put it in [ ].")
+    columns = [as_list(one, name) for one in spans.values()]
+    if len(set(map(len, columns))) > 1:
+        raise MalformedError(f"the lists in {name} differ in length", "Give each an item a span.")
+    return [dict(zip(spans, parts, strict=True)) for parts in zip(*columns, strict=True)]
 
 
 def _is_subword(span: object) -> bool:
@@ -137,20 +184,22 @@ def marks_of(span: object, reading: Reading) -> list[RawSpan]:
     elif isinstance(span, list | tuple):
         span = _keyed(span)
     fields = Fields(span, "a span")
-    kind = _identifier_type(fields.get("identifier_type"))
-    if kind == "NO_MASK":
+    kind = _identifier_type(fields.get("identifier_type", "identifier_class"))
+    if kind == "NO_MASK" or str(fields.get("protection")).strip().lower() == "keep":
         notice = f"{{}} of the {reading.subject} marked NO_MASK counted as text, not as PII."
         reading.tally(notice, "span")
         return []
     link, score = fields.get("entity_id"), as_score(fields.get(*key_names.SCORE))
     link = None if link is None else as_name(link, '"entity_id"')
-    labels, surface = _labels_and_surface(fields)
+    labels, surface = _labels_and_surface(fields, reading)
     if fields.get(*key_names.START, *key_names.END, "span", "offsets") is None:
         if surface is None and "start" not in fields:
             surface = as_text(fields.get("word"), 'a span\'s "word"')
         if surface is not None:
             return [UnplacedValue(0, 0, label, score, surface, link, kind) for label in labels]
     start, end = _offsets(fields)
+    if surface is None and isinstance(word := fields.get("word"), str):
+        return [RebuiltSpan(start, end, label, score, word, link, kind) for label in labels]
     return [RawSpan(start, end, label, score, surface, link, kind) for label in labels]
 
 
@@ -190,7 +239,7 @@ def _offsets(fields: Fields) -> tuple[int, int]:
     return start, as_offset(fields.need(*key_names.END), 'a span\'s "end"')
 
 
-def _labels_and_surface(fields: Fields) -> tuple[list[str], str | None]:
+def _labels_and_surface(fields: Fields, reading: Reading) -> tuple[list[str], str | None]:
     # "entity" is the value where a label stands beside it (Gretel), and otherwise the label.
     label = fields.get(*key_names.LABEL)
     surface = fields.get(*key_names.VALUE, "text", *["entity"] * (label is not None))
@@ -205,7 +254,15 @@ def _labels_and_surface(fields: Fields) -> tuple[list[str], str | None]:
         raise MalformedError("a span has an empty list of labels", "Give it a label.")
     if surface is not None and not isinstance(surface, str):
         surface = as_name(surface, 'a span\'s "text"')
-    return [as_name(one, 'a span\'s "label"').strip() for one in labels], surface
+    return [_label(one, reading) for one in labels], surface
+
+
+def _label(given: object, reading: Reading) -> str:
+    name = as_name(given, 'a span\'s "label"').strip()
+    is_number = not isinstance(given, str) or reading.options.tag_names is not None
+    return (
+        label_name(int(name), reading) if is_number and name.removeprefix("-").isdecimal() else name
+    )
 
 
 def _identifier_type(given: object) -> Literal["DIRECT", "QUASI", "NO_MASK"] | None:

@@ -14,11 +14,13 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.formats import key_names, limits
 from leakbound.formats.files import archives
 from leakbound.formats.files.source import Source
+from leakbound.formats.parsing.text_fields import field_names
 from leakbound.formats.records import Reading
 
 Row = tuple[int, Sequence[Any]]  # its line, and its cells
 
 _DELIMITERS = ",\t;|"
+_QUOTING = 'Put the cell in quotes, and double each " inside it.'
 _TITLE_ROWS = 30
 _PARQUET_ROWS, _ROWS_AT_ONCE = 1 << 16, 1 << 8
 _CELL = re.compile(rb'<(?:\w+:)?(?:c|row)\s[^<>]{0,200}?r=["\']([A-Z]{0,3})(\d{1,9})')
@@ -46,13 +48,16 @@ def table_rows(reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
 def parquet_metadata(source: Source) -> dict[str, str]:
     import polars
 
-    with _library_errors(source, "Parquet"):
+    with library_errors(source, "Parquet"):
         return polars.read_parquet_metadata(_parquet_input(source))
 
 
 def _known_roles(cells: Sequence[Any], reading: Reading) -> int:
     """Count the roles that a row's cells would name if it were the header."""
-    given = key_names.renames(reading.options.columns)
+    fields = field_names(reading.options.fields or "messages")
+    given = dict.fromkeys((key_names.folded(re.split(r"[.\[]", n)[0]) for n in fields), "text")
+    given |= dict.fromkeys(map(key_names.folded, fields), "text")
+    given |= key_names.renames(reading.options.columns)
     folded = (key_names.folded(cell) for cell in cells[:1000] if cell and len(cell) < 200)
     return len({key_names.ROLE_OF.get(given.get(name, name)) for name in folded} - {None})
 
@@ -86,11 +91,24 @@ def _csv(reading: Reading) -> Iterator[Row]:
     line = 1
     try:
         for cells in rows:
+            if rows.line_num > line and _are_joined_rows(cells, delimiter):
+                cause = f"a quote joins this row to those down to line {rows.line_num:,}"
+                reading.fault(cause, _QUOTING, line)
             yield line, cells
             line = rows.line_num + 1
     except csv.Error:
-        remedy = 'Put the cell in quotes, and double each " inside it.'
-        reading.fault("a quoted cell is never closed, or text follows its quote", remedy, line)
+        reading.fault("a quoted cell is never closed, or text follows its quote", _QUOTING, line)
+
+
+def _are_joined_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether each line of a row that spans several would be a whole row by itself.
+
+    Prose has commas too, but nearly always with a space after them.
+    """
+    lines = delimiter.join(cells).split("\n")
+    is_prose = delimiter != "\t" and any(f"{delimiter} " in cell for cell in cells if "\n" in cell)
+    widths = {line.count(delimiter) + 1 for line in lines}
+    return len(lines) > 1 and len(cells) > 2 and not is_prose and widths == {len(cells)}
 
 
 def _is_unquoted(text: str) -> bool:
@@ -113,7 +131,10 @@ def _under_header(rows: Iterator[Row], reading: Reading) -> Iterator[tuple[int, 
         return
     known = [_known_roles(cells, reading) for _, cells in top]
     if not any(known):
-        remedy = "Add a header such as id,text,start,end,label, or name yours with --columns."
+        remedy = (
+            "Add a header such as id,text,start,end,label. Or name your columns with --columns, "
+            "or those that hold text with --fields."
+        )
         raise InputError(Fault("no row names a known column", remedy, reading.source.name))
     at = next((at for at, roles in enumerate(known) if roles > 1), known.index(max(known)))
     first = next(place for place, roles in enumerate(known) if roles)
@@ -145,7 +166,7 @@ def _sheet(reading: Reading) -> Iterator[Row]:
         cause = "it is an old Excel file, or one locked with a password"
         raise InputError(Fault(cause, "Save it as .xlsx or CSV, without one.", source.name))
     _check_sheet_sizes(source)
-    with _library_errors(source, "Excel"):
+    with library_errors(source, "Excel"):
         book = fastexcel.read_excel(source.content())
         sheets = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
@@ -178,19 +199,19 @@ def _parquet_rows(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
     content = _parquet_input(source)
     packed, unpacked = len(content.getvalue()), 0
-    with _library_errors(source, "Parquet"):
+    with library_errors(source, "Parquet"):
         table = polars.scan_parquet(content)
         height = table.select(polars.len()).collect().item()
     if height > limits.TABLE_CELLS:
         raise _too_many_cells(source)
     for first in range(0, height, _PARQUET_ROWS):
-        with _library_errors(source, "Parquet"):
+        with library_errors(source, "Parquet"):
             some = table.slice(first, _PARQUET_ROWS).collect()
             sizes = some.select(polars.col(polars.String).str.len_bytes().cast(int).sum())
             unpacked += sum(sizes.row(0)) if sizes.width else 0
             limits.check_expansion(packed, unpacked, source.name)
         for at in range(0, len(some), _ROWS_AT_ONCE):
-            with _library_errors(source, "Parquet"):
+            with library_errors(source, "Parquet"):
                 rows = some.slice(at, _ROWS_AT_ONCE).to_dicts()
             yield from enumerate(rows, first + at + 1)
 
@@ -206,7 +227,7 @@ def _too_many_cells(source: Source) -> InputError:
 
 
 @contextmanager
-def _library_errors(source: Source, kind: str) -> Iterator[None]:
+def library_errors(source: Source, kind: str) -> Iterator[None]:
     from polars.exceptions import PanicException
 
     try:

@@ -12,7 +12,10 @@ from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.parsing.json_values import is_json, is_json_lines, values_in
 from leakbound.formats.parsing.rows import converted, is_tabular, records_of
 from leakbound.formats.parsing.span_shapes import annotator_of, marks_in, record_of
+from leakbound.formats.parsing.unread_keys import PREDICTED, how_to_read
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
+
+_SPANS_OF_GOLD = sorted(key_names.SPANS, key=lambda name: bool(PREDICTED.search(name)))
 
 
 class _Line(msgspec.Struct, gc=False, forbid_unknown_fields=True):
@@ -44,7 +47,7 @@ def read(reading: Reading) -> Iterator[Record]:
 
 
 def record(fields: Fields, reading: Reading, line: int) -> Record:
-    key = fields.key(*key_names.SPANS)
+    key = fields.key(*(_SPANS_OF_GOLD if reading.role == "gold" else key_names.SPANS))
     spans = fields.get(key)
     # In a table, an empty cell is how people write an empty list.
     if spans is None and reading.role != "corpus" and not (key in fields and is_tabular(reading)):
@@ -54,7 +57,9 @@ def record(fields: Fields, reading: Reading, line: int) -> Record:
         remedy += "; --columns maps other names."
         if reading.role == "predictions" and "text" in fields:
             remedy += " For a redactor's masked texts, add --redacted."
-        raise MalformedError('the record has no "spans"', remedy)
+        raise MalformedError(
+            'the record has no "spans"', how_to_read(fields.given, reading) or remedy
+        )
     marks = [] if spans is None or reading.texts_only else marks_in(spans, f'"{key}"', reading)
     found = record_of(fields, marks, reading, line, key)
     found.annotator = annotator_of(fields)

@@ -1,12 +1,16 @@
 """Read tables and table-like JSON, with either a span or a document in each row."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+from leakbound.core.errors import Fault, InputError
+from leakbound.core.wording import quoted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_cell_id, as_offset
+from leakbound.formats.parsing.row_meta import RowMeta
 from leakbound.formats.parsing.rows import converted, is_tabular, records_of, rows_of, sample_fields
 from leakbound.formats.parsing.span_shapes import annotator_of, marks_of, record_of
 from leakbound.formats.parsing.subwords import is_subword, joined
@@ -21,13 +25,16 @@ from leakbound.formats.records import (
 )
 
 _SURFACES = (*key_names.VALUE, "entity")
-_SPAN_COLUMNS = ("entity", "entity_id", "identifier_type")
+_SPAN_COLUMNS = ("entity", "entity_id", "identifier_type", "identifier_class", "protection", "word")
 _ROLES = (
     key_names.START,
     (*key_names.END, "length"),
     key_names.LABEL,
     key_names.SCORE,
     key_names.VALUE,
+)
+_PREDICTED_LABEL = re.compile(
+    r"^pred(icted|iction)?$|^(pred|detect)\w*[ _](label|type|tag|entity)$"
 )
 _BLANKS = ("", "na", "n/a", "nan", "null", "none", "<na>", "-")
 
@@ -44,11 +51,27 @@ def _has_span_rows(reading: Reading) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     if not _has_span_rows(reading):
         return (_trimmed(record) for record in records_of(reading, native.record))
-    documents = _Documents(_text_is_surface(reading))
+    _refuse_second_label(reading)
+    documents = _Documents(_text_is_surface(reading), RowMeta(reading))
     for _ in converted(rows_of(reading), reading, documents.add):
         pass
     records = documents.records()
     return map(_join_subwords, records) if any(map(is_subword, sample_fields(reading))) else records
+
+
+def _refuse_second_label(reading: Reading) -> None:
+    """Beside a column of predicted labels, `label` may well be a copy of the gold's."""
+    if reading.role == "gold" or reading.texts_only or key_names.LABEL[0] in reading.renamed:
+        return
+    for fields in sample_fields(reading)[:1]:
+        for column in fields.keys():  # noqa: SIM118
+            if _PREDICTED_LABEL.search(column):
+                own = fields.key(*key_names.LABEL, "entity")
+                ways = " or ".join(reading.with_columns(label=one) for one in (column, own))
+                cause = f"both {quoted(own)} and {quoted(column)} could hold the labels"
+                raise InputError(
+                    Fault(cause, f"Say which to read, with {ways}.", reading.source.name)
+                )
 
 
 def _join_subwords(record: Record) -> Record:
@@ -99,7 +122,6 @@ def _split_columns(columns: tuple[Any, ...], text_is_surface: bool) -> tuple[lis
     # Beside a document's id, "id" numbers the rows.
     ignored = (
         *of_span,
-        "word",
         *["id"] * any(name in key_names.ID[1:] for name in folded.values()),
     )
     return (
@@ -122,10 +144,10 @@ def _is_same(one: dict[Any, Any], other: dict[Any, Any]) -> bool:
 class _Documents:
     """Gathers rows by id, or by text where there are no ids."""
 
-    def __init__(self, text_is_surface: bool) -> None:
+    def __init__(self, text_is_surface: bool, meta: RowMeta) -> None:
         self.found: dict[object, Record] = {}
         self._text_is_surface = text_is_surface
-        self._varying: set[str] = set()
+        self._meta = meta
         self._last: tuple[dict[Any, Any], Record] | None = None  # neighbours mostly share it
 
     def add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
@@ -136,6 +158,8 @@ class _Documents:
         of_document = {key: fields.given[key] for key in document_keys}
         if self._last is None or not _is_same(self._last[0], of_document):
             self._last = of_document, self._record(Fields(of_document, "the row"), reading, line)
+        else:
+            self._meta.add(self._last[1], self._last[1].meta, line)
         record = self._last[1]
         # A row without a span stands for a document that has none.
         if not all(map(_is_blank, span.values())):
@@ -164,14 +188,13 @@ class _Documents:
             cause = f"the text of document {shown_id(row.id)} differs from that in an earlier row"
             raise MalformedError(cause, "Give it once, or the same in every row.")
         record.text = row.text if record.text is None else record.text
-        if record is not row and record.meta != row.meta:
-            # A field that differs between a document's rows describes the span, not the document.
-            self._varying |= {k for k, v in row.meta.items() if record.meta.get(k, v) != v}
-            record.meta = {**row.meta, **record.meta}
+        if record is not row:
+            self._meta.add(record, row.meta, row.line or 0)
 
     def records(self) -> Iterator[Record]:
+        of_spans = self._meta.columns_of_spans()
         for record in self.found.values():
-            record.meta = {k: v for k, v in record.meta.items() if k not in self._varying}
+            record.meta = {k: v for k, v in record.meta.items() if k not in of_spans}
             yield record
 
 
