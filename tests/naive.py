@@ -67,6 +67,15 @@ def random_corpus(seed, size=25):
     return gold, predictions
 
 
+def with_unread(gold, seed):
+    """Mark random stretches, which may touch or overlap, as not annotated in most documents."""
+    rng, marked = random.Random(seed), [gold[0]]
+    for one in gold[1:]:
+        stretches = [span[:2] for span in random_spans(rng, one["text"], [""], triples(one))]
+        marked.append(one | {"unread": stretches})
+    return marked
+
+
 def triples(record, threshold=None):
     kept = (s for s in record["spans"] if s.get("score") is None or s["score"] >= (threshold or 0))
     return sorted({(span["start"], span["end"], span["label"]) for span in kept})
@@ -89,14 +98,19 @@ def matches(gold, predicted, match="overlap", iou=0.9, ignore_labels=False):
     return len(ours & theirs) / len(ours | theirs) >= least
 
 
-def count(text, gold, predicted, *, row=None, only=None, keep=None, **rules):
-    """One document's hits and totals, overall or in a label's row, for the spans that `keep`."""
+def count(text, gold, predicted, *, row=None, only=None, keep=None, read=None, **rules):
+    """One document's hits and totals, overall or in a label's row, for the spans that `keep`.
+
+    `read` holds the positions to count, unless the whole document was read.
+    """
     unlabelled = rules.get("ignore_labels")
     ours = [span for span in gold if span[2] in (only or GOLD_LABELS) and row in (None, span[2])]
     masking = [span for span in predicted if row is None or COMPATIBLE[span[2]] == {row}]
     if keep:
         ours, masking = ([span for span in some if keep(text, span)] for some in (ours, masking))
     theirs = [s for s in masking if unlabelled or not only or COMPATIBLE[s[2]] & set(only)]
+    if read is not None:
+        ours, theirs = ([span for span in some if span[0] in read] for some in (ours, theirs))
     if unlabelled and row is None:
         ours, theirs = (list({span[:2]: span for span in some}.values()) for some in (ours, theirs))
     found = [g for g in ours if any(matches(g, p, **rules) for p in predicted)]
@@ -107,15 +121,19 @@ def count(text, gold, predicted, *, row=None, only=None, keep=None, **rules):
     graphemes = [characters([found.span()]) for found in regex.finditer(r"\X", text)]
     touched = [grapheme for grapheme in graphemes if grapheme & characters(ours)]
     innocent = {at for at, c in enumerate(text) if not c.isspace()} - characters(gold)
+    innocent, whole = (innocent, True) if read is None else (innocent & read, False)
     return {
         "recall": (len(found), len(ours)),
         "precision": (len(right), len(theirs)),
         "boundary_agreement": (len(exact), len(found)),
         "masked_recall": (len(masked), len(ours)),
         "grapheme_recall": (sum(grapheme <= hidden for grapheme in touched), len(touched)),
-        "document_recall": (int(bool(ours) and masked == ours), int(bool(ours))),
+        "document_recall": (
+            int(whole and bool(ours) and masked == ours),
+            int(whole and bool(ours)),
+        ),
         "over_masking": (len(innocent & characters(masking)), len(innocent)),
-        "false_alarm_rate": (int(not ours and right != theirs), int(not ours)),
+        "false_alarm_rate": (int(whole and not ours and right != theirs), int(whole and not ours)),
     }
 
 
@@ -125,7 +143,12 @@ def per_unit(gold, predictions, *, cluster=None, threshold=None, **options):
     units = defaultdict(lambda: defaultdict(lambda: (0, 0)))
     for one in gold:
         unit = one["meta"][cluster] if cluster else one["id"]
-        counts = count(one["text"], triples(one), triples(by_id[one["id"]], threshold), **options)
+        ours, read = triples(one), None
+        if one.get("unread"):
+            read = set(range(len(one["text"]))) - characters(one["unread"])
+            ours = [span for span in ours if span[0] in read]
+        theirs = triples(by_id[one["id"]], threshold)
+        counts = count(one["text"], ours, theirs, read=read, **options)
         for metric, (k, m) in counts.items():
             units[metric][unit] = (units[metric][unit][0] + k, units[metric][unit][1] + m)
     return {metric: list(pairs.values()) for metric, pairs in units.items()}

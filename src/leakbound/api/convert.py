@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import msgspec
 
@@ -14,11 +14,15 @@ from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.files import StrPath, atomic_writer, check_output, write_atomically
 from leakbound.formats.corpus.documents import as_document, checked_records, documents_of
 from leakbound.formats.corpus.offset_hints import edge_notices
+from leakbound.formats.files.review_folder import is_review
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records
 from leakbound.formats.writers import brat, conll, label_studio, losses, native
+from leakbound.formats.writers.read_stretches import without_unread
 from leakbound.inputs.options import read_options
+from leakbound.inputs.review_documents import review_reading, reviewed_corpus_path
+from leakbound.inputs.review_gold import notices_for_plain_copy
 
 TARGETS = ("jsonl", "conll", "brat", "label-studio")
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".conll": "conll", ".bio": "conll"}
@@ -45,20 +49,25 @@ def convert(
     """Write documents in another format.
 
     Args:
-        source: Gold, predictions or unlabelled texts, in any format that `read` takes.
+        source: Gold, predictions or unlabelled texts, in any format that `read` takes; or a
+            review's folder.
         output: A file; for brat, a new folder; `"-"` for standard output.
         to: `jsonl`, `conll`, `brat` or `label-studio`, unless the output's suffix says.
         texts: The corpus that predictions were made for, to take their texts and meta from.
             Label Studio then gets the spans as predictions to correct, not as annotations.
+            For a review's folder, it is the reviewed corpus, if that has moved.
         label_config: Where to write the labelling interface for a Label Studio project.
         options: Those of `read`.
     """
     chosen, to = read_options(options), _target(output, to)
-    _check_outputs(output, to, label_config, [source, texts, chosen.meta])
+    inputs = [source, texts, chosen.meta, reviewed_corpus_path(source)]
+    _check_outputs(output, to, label_config, inputs)
     records, reading = _records(source, chosen, texts)
     notices = reading.notices
     if to != "jsonl":
         losses.require_texts(records, to)
+        notices += notices_for_plain_copy([one.meta for one in records], to, reading.source.name)
+        records = without_unread(records, to, notices)
     if to == "brat":
         notices += brat.write(records, output)
     elif to == "conll":
@@ -108,7 +117,9 @@ def _records(
     source: Documents, options: ReadOptions, texts: Documents | None
 ) -> tuple[list[Record], Reading]:
     given, texts_by_id = Source(source, "input"), None
-    if texts is None:
+    if is_review(source):
+        reading = review_reading(cast(StrPath, source), options, texts)
+    elif texts is None:
         reading = reading_of(given, options)
     else:
         corpus = ReadOptions(columns=options.columns, tag_names=options.tag_names)

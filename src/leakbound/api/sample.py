@@ -86,8 +86,11 @@ def sample(
         corpus, int(n), fields, allocation, int(min_per_stratum), int(seed)
     )
     labelled = bool(corpus.labels) and _is_gold(population, chosen, len(corpus))
+    if output is not None and Path(output).suffix.lower() == ".json":
+        # Label Studio cannot mark text as not annotated, so it would pass for text without PII.
+        labelled &= not any(one.unread for one in documents)
     if corpus.labels and not labelled:
-        documents = [replace(one, spans=()) for one in documents]
+        documents = [replace(one, spans=(), unread=()) for one in documents]
         draw.notices.append("The population is not gold as it stands, so its spans were left out.")
     drawn = Sample(documents, Draw._of(draw))
     if output is not None:
@@ -117,7 +120,10 @@ def _tasks(documents: list[Document], labelled: bool) -> Iterator[bytes]:
 def _json_lines(documents: list[Document], labelled: bool) -> Iterator[bytes]:
     def record(one: Document) -> Record:
         spans = [RawSpan(span.start, span.end, span.label) for span in one.spans]
-        return Record(one.id, one.text, spans, one.meta, "", None, annotated=labelled)
+        unread = list(one.unread) if labelled else None
+        return Record(
+            one.id, one.text, spans, one.meta, "", None, annotated=labelled, unread=unread or None
+        )
 
     return native.lines(map(record, documents))
 

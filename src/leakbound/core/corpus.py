@@ -12,7 +12,7 @@ from leakbound.core.characters import Outline
 from leakbound.core.documents import Document, Span
 from leakbound.core.doubts import Doubt
 from leakbound.core.meta import Meta
-from leakbound.core.read_text import ReadText, Stretches
+from leakbound.core.read_text import Passages, ReadText, ReviewedBlock, Stretches
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Block:
     outline: Outline
     entities: Ints | None = None  # each span's entity, where mentions are linked; -1 for none
     read: ReadText | None = None  # None if all of it was read
-    first_passage: int | None = None  # in a review's gold, the corpus's number for the first
+    reviewed: ReviewedBlock | None = None  # in a review's gold
 
     @property
     def documents(self) -> slice:
@@ -78,9 +78,12 @@ class Block:
     @property
     def owners(self) -> slice:
         """The numbers of what its spans are counted for: documents, or a review's passages."""
-        if self.read is None or self.first_passage is None:
-            return self.documents
-        return slice(self.first_passage, self.first_passage + len(self.read.is_whole))
+        return self.documents if self.reviewed is None else self.reviewed.passages
+
+    @property
+    def is_whole(self) -> Flags:
+        """For each owner, whether it is a whole document, all of which was read."""
+        return np.ones(len(self.lengths), bool) if self.read is None else self.read.is_whole
 
     def with_unread(self, unread: Sequence[Stretches | None]) -> "Block":
         """Take, for each document, the stretches of its text that nobody annotated."""
@@ -111,6 +114,14 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Population:
+    """The lengths and metadata of the documents from which the gold was taken."""
+
+    lengths: Ints
+    meta: Meta
+
+
+@dataclass(frozen=True)
 class Corpus:
     """The gold documents and their spans. Documents are numbered in the order read."""
 
@@ -126,6 +137,8 @@ class Corpus:
     notices: Sequence[str]
     left_out: Mapping[str, int] = field(default_factory=dict)  # unannotated ids, with positions
     opening_texts: Sequence[str] = ()  # the first blocks' texts, kept to save reading them again
+    passages: Passages | None = None  # in a review's gold
+    population: Population | None = None  # what the gold stands for, if the user gave it
     doubts: Sequence[Doubt] = ()
     # By document: the seconds spent on pre-labels that nobody changed, or NaN if not recorded.
     unchanged_prelabels: Mapping[int, float] = field(default_factory=dict)
@@ -143,6 +156,10 @@ class Corpus:
     @cached_property
     def lengths(self) -> Ints:
         return np.concatenate([block.lengths for block in self.blocks])
+
+    def by_owner(self, by_document: Ints) -> Ints:
+        """Return each owner's value, given each document's. They differ only in a review."""
+        return by_document if self.passages is None else by_document[self.passages.document]
 
     @cached_property
     def texts(self) -> list[str]:

@@ -10,9 +10,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from leakbound.core.arrays import Flags, Ints
+from leakbound.core.arrays import Flags, Floats, Ints
 
 NO_OWNER = -1
+REVIEW_FIELD = "leakbound_review"  # the meta field that marks a review's documents
 Stretches: TypeAlias = Sequence[tuple[int, int]]  # half-open, sorted and disjoint
 
 
@@ -49,6 +50,30 @@ class ReadText:
         own = slice(*np.searchsorted(self.start, [origin, origin + length + 1]))
         read = zip(*((ends[own] - origin).tolist() for ends in (self.start, self.end)), strict=True)
         return list(gaps_between(list(read), length))
+
+
+@dataclass(frozen=True)
+class ReviewedBlock:
+    passages: slice  # the corpus's numbers for the block's passages, which are its owners
+    leaks: Ints  # where on the line the gold spans start that the shown detector did not mask
+
+
+@dataclass(frozen=True)
+class Passages:
+    """The passages of a review's gold, in the order of the corpus, and how each was reviewed."""
+
+    document: Ints
+    reviewer: Ints  # numbered from 0
+    # The checks on the reviewers have an entry for each passage and label of the shown masks.
+    check_passage: Ints
+    check_label: Sequence[str]
+    check_counts: Floats  # a row for each entry, with the fields of `stats.reviews.Checks`
+    # The leaks that a later edit took off again, unless the review accepted that.
+    removed_passage: Ints
+    removed_label: Sequence[str]
+    is_complete: bool  # every passage of the corpus was reviewed
+    is_narrowed: bool  # the reviewers marked only some labels
+    suggesters: Sequence[str]  # hashes by which to know the detectors that made suggestions
 
 
 def gaps_between(stretches: Stretches, length: int) -> Iterator[tuple[int, int]]:

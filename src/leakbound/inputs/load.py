@@ -1,15 +1,29 @@
-"""From what the user gave to the gold and predictions that an analysis takes."""
+"""Load the gold and the predictions that an analysis takes, from whatever the user gave."""
 
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
-from leakbound.core.corpus import Corpus, Predictions
-from leakbound.core.errors import Fault, InputError
+import numpy as np
+
+from leakbound.core.corpus import Corpus, Population, Predictions
+from leakbound.core.errors import Fault, InputError, require
+from leakbound.core.files import StrPath
+from leakbound.core.meta import Meta
+from leakbound.core.read_text import REVIEW_FIELD
+from leakbound.core.wording import counted
 from leakbound.detectors.base import Detector
 from leakbound.detectors.registry import DetectorSource
+from leakbound.formats.corpus.batches import batches
 from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.corpus.redacted import read_redacted
 from leakbound.formats.corpus.shards import sharded_gold
-from leakbound.formats.files.source import Documents
+from leakbound.formats.files.review_folder import is_review
+from leakbound.formats.files.source import Documents, Source
+from leakbound.formats.parsing.json_values import encoded
+from leakbound.formats.records import Reading, ReadOptions
+from leakbound.formats.registry import read_records
 from leakbound.inputs.options import Options
 from leakbound.inputs.predictions import (
     PredictionSource,
@@ -21,6 +35,7 @@ from leakbound.inputs.predictions import (
     runner_for,
     saved,
 )
+from leakbound.inputs.review_gold import by_passage, read_review_gold, suggestion_doubts
 from leakbound.inputs.shard_workers import spread_of
 from leakbound.scoring.redaction.removed import removed_ranges
 
@@ -47,9 +62,50 @@ def load_inputs(
 
 
 def load_gold(gold: Documents, options: Options) -> Corpus:
-    reading, (spread, asked) = options.reading("gold"), spread_of(options)
-    found = sharded_gold(gold, reading, spread, always=asked)
-    return read_gold(gold, reading) if found is None else found
+    """Read labelled documents or a review's folder, with the population if one was given."""
+    if is_review(gold):
+        corpus = read_review_gold(cast(StrPath, gold), options)
+    else:
+        require({"--texts is for a review's folder as the gold": options.texts is None})
+        reading, (spread, asked) = options.reading("gold"), spread_of(options)
+        corpus = sharded_gold(gold, reading, spread, always=asked) or read_gold(gold, reading)
+    if REVIEW_FIELD in corpus.meta.fields:
+        return by_passage(corpus, options)
+    corpus = replace(corpus, notices=[*corpus.notices, *_unread_notices(corpus)])
+    return corpus if options.population is None else _with_population(corpus, options)
+
+
+def _unread_notices(gold: Corpus) -> list[str]:
+    partly_read = sum(int((~block.is_whole).sum()) for block in gold.blocks)
+    if not partly_read:
+        return []
+    return [
+        f"Part of the text was not annotated in {counted(partly_read, 'document')} of the gold. "
+        "That text is left out of every count, and figures on whole documents leave out those "
+        "documents."
+    ]
+
+
+def _with_population(gold: Corpus, options: Options) -> Corpus:
+    """Read the population's lengths and metadata, and let its texts go."""
+    layout = ReadOptions(
+        columns=options.columns, fields=options.fields, tag_names=options.tag_names
+    )
+    reading = Reading(Source(options.population, "population"), "corpus", layout, texts_only=True)
+    lengths: list[int] = []
+
+    def metas() -> Iterator[bytes]:
+        for batch in batches(read_records(reading), reading):
+            lengths.extend(len(record.text or "") for record in batch)
+            yield from (encoded(record.meta) for record in batch)
+
+    meta = Meta(metas())
+    reading.faults.raise_any()
+    population = Population(np.array(lengths, np.int64), meta)
+    digest = reading.source.sha256() or hashlib.sha256(encoded(lengths)).hexdigest()
+    facts = {"population_sha256": digest, "population_documents": len(lengths)}
+    notices = [*gold.notices, *(f"Population: {notice}" for notice in reading.notices)]
+    return replace(gold, population=population, provenance=gold.provenance | facts, notices=notices)
 
 
 def load_predictions(
@@ -62,9 +118,10 @@ def load_predictions(
     """
     if run or callable(predictions) or isinstance(predictions, Detector):
         with runner_for(cast(DetectorSource, predictions), options) as runner:
-            return detected(runner, gold)
-    if options.redacted:
+            found = detected(runner, gold)
+    elif options.redacted:
         found = read_redacted(predictions, gold, options.reading("predictions"), removed_ranges)
+        found = filtered(found, gold, options)
     else:
-        found = saved(predictions, gold, options)
-    return filtered(found, gold, options)
+        found = filtered(saved(predictions, gold, options), gold, options)
+    return replace(found, doubts=[*found.doubts, *suggestion_doubts(gold, found)])

@@ -1,6 +1,7 @@
 """Reduce the outcomes of spans to each metric's hits and totals, by document and group.
 
 A group is a row (overall, or one label) within a span kind (all spans, or those of one script).
+In a review's gold, each passage is counted as a document of its own.
 """
 
 from collections.abc import Sequence
@@ -10,8 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact, order_by
-from leakbound.scoring.outcomes import Outcomes, Side
+from leakbound.core.read_text import NO_OWNER
+from leakbound.scoring.outcomes import Cover, Outcomes, Side
 from leakbound.scoring.ranges import Ranges
+
+# Two more shares are counted on a review's gold, for the adjustment of its intervals.
+SHOWN = "shown"  # the masked recall of the detector that the reviewers were shown
+WITH_GOLD = "with_gold"  # the passages that have a gold span
 
 
 class Share(NamedTuple):
@@ -69,6 +75,9 @@ class Members(NamedTuple):
     group: Ints
     counted: Flags  # false for a prediction that masks text but is not itself scored
 
+    def where(self, kept: Flags) -> "Members":
+        return Members(self.span[kept], self.group[kept], self.counted[kept])
+
 
 def members(row: Ints, counted: Flags, kind: Ints | None, width: int) -> Members:
     """Put each span in its kind's overall group, and in that kind's group for its label."""
@@ -84,8 +93,13 @@ def members(row: Ints, counted: Flags, kind: Ints | None, width: int) -> Members
 
 
 def gold_members(gold: Side, kind: Ints | None, width: int) -> Members:
-    span, group, counted = members(gold.row, gold.counted, kind, width)
-    return Members(span[counted], group[counted], counted[counted])
+    every = members(gold.row, gold.counted, kind, width)
+    return every.where(every.counted)
+
+
+def cover_members(cover: Cover, predicted_kind: Ints | None, width: int) -> Members:
+    kind = None if predicted_kind is None else predicted_kind[cover.span]
+    return members(cover.row, np.ones(len(cover.row), bool), kind, width)
 
 
 def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None) -> Counts:
@@ -94,18 +108,25 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
     gold_kind, predicted_kind = kinds or (None, None)
     gold = gold_members(outcomes.gold, gold_kind, width)
     predicted = members(outcomes.predicted.row, outcomes.predicted.counted, predicted_kind, width)
-    size = len(block.lengths)
-    gold_document = outcomes.gold.spans.document[gold.span] - block.first
-    predicted_document = outcomes.predicted.spans.document[predicted.span] - block.first
-    gold_keys = gold.group * size + gold_document
-    keys = np.concatenate([gold_keys, predicted.group * size + predicted_document])
+    covering, cover = predicted, outcomes.cover
+    sides = [(gold, outcomes.gold.owner), (predicted, outcomes.predicted.owner)]
+    if block.read is not None:
+        predicted = predicted.where(outcomes.predicted.owner[predicted.span] != NO_OWNER)
+        covering = cover_members(cover, predicted_kind, width)
+        sides[1:] = (predicted, outcomes.predicted.owner), (covering, cover.owner)
+    first, size = block.owners.start, len(block.is_whole)
+    keys = np.concatenate([side.group * size + (owner[side.span] - first) for side, owner in sides])
     entries, entry_of = compact(keys, int(keys.max(initial=0)) + 1)
+    group, document = np.divmod(entries, size)
+    of_gold, of_predicted, *of_cover = np.split(
+        entry_of, np.cumsum([len(side.span) for side, _ in sides[:-1]])
+    )
 
     def sum_gold(values: Ints | Flags) -> Floats:
-        return add_up(entry_of[: len(gold.span)], values, len(entries))
+        return add_up(of_gold, values, len(entries))
 
     def sum_predicted(values: Ints | Flags) -> Floats:
-        return add_up(entry_of[len(gold.span) :], values, len(entries))
+        return add_up(of_predicted, values, len(entries))
 
     spans, matched = sum_gold(gold.counted), sum_gold((matches.pieces > 0)[gold.span])
     masked = sum_gold(masking.masked[gold.span])
@@ -113,9 +134,11 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
     correct = sum_predicted(predicted.counted & matches.correct[predicted.span])
     graphemes = once_a_group(masking.gold_graphemes, gold, block.extent)
     masked_graphemes = masking.hidden_graphemes.covered_within(graphemes)
-    innocent = outcomes.predicted.placed.through(masking.innocent_before)
-    has_gold = (spans > 0).astype(np.float64)
-    false_spans = (predictions - correct) * (1 - has_gold)
+    innocent = once_a_group(cover.placed.through(masking.innocent_before), covering, block.extent)
+    # Figures on whole documents leave out those that were read only in part.
+    is_whole = block.is_whole.astype(np.float64)
+    has_gold = (spans > 0) * is_whole[document]
+    false_spans = (predictions - correct) * (is_whole[document] - has_gold)
     shares = {
         "recall": Share(matched, spans),
         "precision": Share(correct, predictions),
@@ -124,17 +147,20 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
         "grapheme_recall": Share(sum_gold(masked_graphemes), sum_gold(graphemes.sizes)),
         "document_recall": Share(has_gold * (masked == spans), has_gold),
         "over_masking": Share(
-            sum_predicted(once_a_group(innocent, predicted, block.extent).sizes),
+            add_up(of_cover[0] if of_cover else of_predicted, innocent.sizes, len(entries)),
             np.zeros(len(entries)),
             masking.innocent_characters.astype(np.float64),
         ),
-        "false_alarm_rate": Share(np.sign(false_spans), -has_gold, np.ones(size)),
+        "false_alarm_rate": Share(np.sign(false_spans), -has_gold, is_whole),
     }
     if outcomes.entities is not None:
-        first, safe = safe_entities(outcomes.entities, masking.masked, gold)
-        shares["entity_recall"] = Share(sum_gold(first & safe), sum_gold(first))
-    group, document = np.divmod(entries, size)
-    return Counts(block.documents, document + block.first, group, shares, false_spans)
+        is_first, safe = safe_entities(outcomes.entities, masking.masked, gold)
+        shares["entity_recall"] = Share(sum_gold(is_first & safe), sum_gold(is_first))
+    if block.reviewed is not None:
+        was_masked = ~np.isin(outcomes.gold.placed.start[gold.span], block.reviewed.leaks)
+        shares[SHOWN] = Share(sum_gold(was_masked), spans)
+        shares[WITH_GOLD] = Share(np.sign(spans), np.sign(spans))
+    return Counts(block.owners, document + first, group, shares, false_spans)
 
 
 def safe_entities(entities: Ints, masked: Flags, gold: Members) -> tuple[Flags, Flags]:

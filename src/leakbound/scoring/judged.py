@@ -44,7 +44,8 @@ class JudgedScorer(Scorer):
                 correct[predicted_at] = True
         if self.rules.ignore_labels:
             # Of predictions with the same offsets, the first was judged for them all.
-            correct = correct[np.flatnonzero(predicted.counted)[np.cumsum(predicted.counted) - 1]]
+            firsts = predicted.eligible
+            correct = correct[np.flatnonzero(firsts)[np.cumsum(firsts) - 1]]
         return Matches(pieces, exact, correct)
 
     def _ask(self, gold: Spans, gold_at: int, predicted: Spans, predicted_at: int) -> bool:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leakbound.core.arrays import Flags, Ints
+from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.core.corpus import Block
 from leakbound.scoring.ranges import Ranges
 
@@ -48,9 +48,13 @@ class Masking:
 
     @cached_property
     def innocent_characters(self) -> Ints:
-        """For each document, the number of non-space characters outside all gold spans."""
-        origins = self._block.origins
-        return Ranges(origins, origins + self._block.lengths).through(self.innocent_before).sizes
+        """For each owner, the number of non-space characters read outside all gold spans."""
+        origins, read = self._block.origins, self._block.read
+        if read is None:
+            whole = Ranges(origins, origins + self._block.lengths)
+            return whole.through(self.innocent_before).sizes
+        sizes = Ranges(read.start, read.end).through(self.innocent_before).sizes
+        return add_up(read.owner, sizes, len(read.is_whole)).astype(np.int64)
 
     @cached_property
     def _solid_gold(self) -> Ranges:

@@ -3,16 +3,18 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from leakbound.core.arrays import Flags, Ints, order_by, ranges, starts_of
 from leakbound.core.corpus import Block, Corpus, Predictions, Spans
+from leakbound.core.read_text import NO_OWNER, ReadText
 from leakbound.labels.resolution import LabelMap
 from leakbound.labels.thresholds import Threshold, least_scores
 from leakbound.scoring.masking import Masking
 from leakbound.scoring.matching import Matches, match
-from leakbound.scoring.ranges import Ranges
+from leakbound.scoring.ranges import Ranges, overlap_counts, overlapping_pairs
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,17 @@ class Side:
     row: Ints  # indexes `Scorer.rows`; -1 when `only` leaves the span out
     counted: Flags  # whether it counts overall
     repeats: int  # how many duplicate spans were dropped
+    owner: Ints  # the document or passage that it counts for; `NO_OWNER` if it starts unread
+    eligible: Flags  # as `counted`, but wherever the span starts
+
+
+class Cover(NamedTuple):
+    """The predictions as over-masking counts them: cut to the stretches of text that were read."""
+
+    span: Ints | slice  # the prediction that each range is from
+    placed: Ranges  # sorted by start
+    owner: Ints
+    row: Ints
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,7 @@ class Outcomes:
     predicted: Side
     matches: Matches
     masking: Masking
+    cover: Cover
     entities: Ints | None = None  # for each gold span, as in `Block.entities`
 
 
@@ -75,13 +89,22 @@ class Scorer:
         gold = self._side(block, spans, self._gold_row, self._gold_row >= 0)
         entities = None if block.entities is None else block.entities[_distinct(block, spans)]
         spans = self.predictions.within(block)
+        if block.read is not None:
+            spans = spans[_touches_read_text(block, block.read, gold, spans)]
         if self.rules.threshold is not None:
             spans = spans[~(spans.score < self._min_score[spans.label])]
         spans = spans.relabelled(self._predicted_code)
         predicted = self._side(block, spans, self._predicted_row, self._predicted_scored)
         masking = Masking(block, gold.placed, predicted.placed)
+        cover = Cover(slice(None), predicted.placed, predicted.owner, predicted.row)
+        if block.read is not None:
+            cover = _cut_to_read_text(block, block.read, predicted)
+            gold, predicted = (_with_owners(block, block.read, side) for side in (gold, predicted))
+            if entities is not None:
+                # Unread text may hold another mention, so such an entity is not known to be safe.
+                entities = np.where(block.is_whole[gold.owner - block.owners.start], entities, -1)
         matches = self._match(block, gold, predicted)
-        return Outcomes(block, gold, predicted, matches, masking, entities)
+        return Outcomes(block, gold, predicted, matches, masking, cover, entities)
 
     def rematched(self, outcomes: Outcomes, mode: str) -> Matches:
         """Match the same spans again under another match mode."""
@@ -93,8 +116,8 @@ class Scorer:
         """Return gold and predicted lanes, in which only compatible spans can overlap."""
         gold_at, predicted_at = np.arange(len(gold.spans)), np.arange(len(predicted.spans))
         if self.rules.ignore_labels:
-            counted = np.flatnonzero(predicted.counted)
-            return Lane(gold_at, gold.placed), Lane(counted, predicted.placed.take(counted))
+            distinct = np.flatnonzero(predicted.eligible)
+            return Lane(gold_at, gold.placed), Lane(distinct, predicted.placed.take(distinct))
         label = predicted.spans.label
         copies = self._target_counts[label]  # one for each gold label that it may match
         targets = self._targets[ranges(starts_of(self._target_counts)[label], copies)]
@@ -119,7 +142,8 @@ class Scorer:
             kept = np.flatnonzero(counted)
             same = _is_repeat(placed.start[kept], placed.end[kept]) & (placed.sizes[kept[1:]] > 0)
             counted[kept[1:][same]] = False
-        return Side(spans, placed, rows[spans.label], counted, given - len(spans))
+        repeats = given - len(spans)
+        return Side(spans, placed, rows[spans.label], counted, repeats, spans.document, counted)
 
     def _match(self, block: Block, gold: Side, predicted: Side) -> Matches:
         gold_lane, predicted_lane = self.candidates(block, gold, predicted)
@@ -129,7 +153,7 @@ class Scorer:
         correct = np.zeros(len(predicted.spans), bool)
         correct[predicted_lane.span[found.correct]] = True
         if self.rules.ignore_labels:
-            correct = correct[predicted_lane.span[np.cumsum(predicted.counted) - 1]]
+            correct = correct[predicted_lane.span[np.cumsum(predicted.eligible) - 1]]
         return Matches(pieces, exact, correct)
 
 
@@ -144,6 +168,37 @@ class Lane:
 def _lane_by_label(span: Ints, placed: Ranges, label: Ints, block: Block) -> Lane:
     order = order_by(label)
     return Lane(span[order], placed.take(span[order]).shifted(label[order] * block.extent))
+
+
+def _touches_read_text(block: Block, read: ReadText, gold: Side, spans: Spans) -> Flags:
+    """Flag the predictions that reach into read text, or into a gold span that runs out of it."""
+    start, end = block.place(spans)
+    placed = Ranges(start, np.maximum(end, start + 1))
+    on_read_text = overlap_counts(placed, Ranges(read.start, read.end)) > 0
+    return on_read_text | (overlap_counts(placed, gold.placed) > 0)
+
+
+def _with_owners(block: Block, read: ReadText, side: Side) -> Side:
+    """Count each span where it starts. One that starts in unread text still masks and matches."""
+    owner = read.owner_at(side.placed.start)
+    is_read = owner != NO_OWNER
+    return replace(
+        side,
+        row=np.where(is_read, side.row, -1),
+        counted=side.counted & is_read,
+        owner=np.where(is_read, owner + block.owners.start, NO_OWNER),
+    )
+
+
+def _cut_to_read_text(block: Block, read: ReadText, predicted: Side) -> Cover:
+    placed = predicted.placed
+    pairs = overlapping_pairs(placed, Ranges(read.start, read.end))
+    span, stretch = map(np.concatenate, zip(*pairs, strict=True))
+    start = np.maximum(placed.start[span], read.start[stretch])
+    end = np.minimum(placed.end[span], read.end[stretch])
+    order = order_by(start)
+    span, owner = span[order], read.owner[stretch[order]] + block.owners.start
+    return Cover(span, Ranges(start, end).take(order), owner, predicted.row[span])
 
 
 def _distinct(block: Block, spans: Spans) -> Ints | slice:

@@ -41,7 +41,9 @@ def count_pair(baseline: BlockCounts, candidate: BlockCounts, width: int) -> tup
     both = _hit_by_both(baseline, candidate, entries, width)
     both["over_masking"] += before["over_masking"].hits + after["over_masking"].hits
     changes = {}
-    for metric in (metric for metric in before if metric not in UNPAIRED):
+    for metric in (
+        metric for metric in before if metric in METRIC_TABLE and metric not in UNPAIRED
+    ):
         (old, total, base), new = before[metric], after[metric].hits
         by_document = METRIC_TABLE[metric].pairing == "documents"
         # A document is one hit or miss, so both detectors hit it if each does.
@@ -106,7 +108,7 @@ def _hit_by_both(
     }
     if a.entities is not None:
         hits["entity_recall"] = np.logical_and(*safe_entities(a.entities, masked, gold))
-    document = side.spans.document[gold.span]
+    document = side.owner[gold.span]
     shared = {name: entries.add_up(gold.group, document, own) for name, own in hits.items()}
     return shared | {"over_masking": -_over_masked_by_either(one, other, entries, width)}
 
@@ -114,7 +116,7 @@ def _hit_by_both(
 def _over_masked_by_either(
     one: BlockCounts, other: BlockCounts, entries: _Entries, width: int
 ) -> Floats:
-    a, b = one.outcomes.predicted, other.outcomes.predicted
+    a, b = one.outcomes.cover, other.outcomes.cover
     placed, order = _sorted_together(a.placed, b.placed)
     innocent = placed.through(one.outcomes.masking.innocent_before)
     order, innocent = order[innocent.sizes > 0], innocent.take(innocent.sizes > 0)
@@ -122,10 +124,12 @@ def _over_masked_by_either(
     def joined(first: Ints, second: Ints) -> Ints:
         return np.concatenate([first, second])[order]
 
-    kind = joined(one.kinds[1], other.kinds[1]) if one.kinds and other.kinds else None
+    kind = None
+    if one.kinds and other.kinds:
+        kind = joined(one.kinds[1][a.span], other.kinds[1][b.span])
     found = members(joined(a.row, b.row), np.ones(len(order), bool), kind, width)
     sizes = once_a_group(innocent, found, one.outcomes.block.extent).sizes
-    documents = joined(a.spans.document, b.spans.document)[found.span]
+    documents = joined(a.owner, b.owner)[found.span]
     return entries.add_up(found.group, documents, sizes)
 
 

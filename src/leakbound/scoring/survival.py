@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, order_by
+from leakbound.core.read_text import NO_OWNER
 from leakbound.scoring.best_score import BestScores
 from leakbound.scoring.matching import iou_of
 from leakbound.scoring.outcomes import Lane, Outcomes, Scorer, Side
@@ -70,6 +71,7 @@ class Survival:
     predictions: Rows  # each is a hit if it matches a gold span
     over_masked: Rows  # runs of innocent characters
     innocent: Ints  # the number of innocent characters in each document
+    is_whole: Flags  # for each document, whether all of it was read
     mean_span: float  # the mean number of non-space characters in a gold span
 
 
@@ -86,8 +88,8 @@ def survival_of(scorer: Scorer, *, alone: bool) -> Survival:
     found, masked, predictions, over_masked, *rest = map(Rows.concatenate, zip(*parts, strict=True))
     self_masked = rest[0] if alone else None
     mean_span = max(characters / max(spans, 1), 1.0)
-    by_document = np.concatenate(innocent)
-    return Survival(found, masked, self_masked, predictions, over_masked, by_document, mean_span)
+    by_document = np.concatenate(innocent), np.concatenate([b.is_whole for b in scorer.gold.blocks])
+    return Survival(found, masked, self_masked, predictions, over_masked, *by_document, mean_span)
 
 
 def _block_survival(scorer: Scorer, outcomes: Outcomes, alone: bool) -> tuple[Rows, ...]:
@@ -96,6 +98,7 @@ def _block_survival(scorer: Scorer, outcomes: Outcomes, alone: bool) -> tuple[Ro
     overall = predicted.counted
     if scorer.rules.ignore_labels:
         best, overall = _best_of_equals(predicted.placed, score)
+        overall &= predicted.owner != NO_OWNER
     gold_lane, predicted_lane = scorer.candidates(outcomes.block, gold, predicted)
 
     def of_gold(scores: Floats, order: Ints | slice = slice(None)) -> Rows:
@@ -124,7 +127,7 @@ def _block_survival(scorer: Scorer, outcomes: Outcomes, alone: bool) -> tuple[Ro
 
 
 def _rows(side: Side, score: Floats, hits: Flags, overall: Flags) -> Rows:
-    every = Scored(side.spans.document.astype(np.int32), score, hits)
+    every = Scored(side.owner.astype(np.int32), score, hits)
     return Rows(every, side.row.astype(np.int16), overall)
 
 
@@ -172,12 +175,15 @@ def _masked_at(
 
 def _over_masked(outcomes: Outcomes, score: Floats) -> Rows:
     block, before = outcomes.block, outcomes.masking.innocent_before
-    innocent, row = outcomes.predicted.placed.through(before), outcomes.predicted.row
+    cover = outcomes.cover
+    innocent, row, score = cover.placed.through(before), cover.row, score[cover.span]
     # The overall count uses the first copy of the line, and each label's row a copy of its own.
     in_row = innocent.shifted((row + 1) * block.extent).take(row >= 0)
     both = Ranges(*map(np.concatenate, zip(innocent, in_row, strict=True)))
     segments, scores = BestScores(both, np.concatenate([score, score[row >= 0]])).segments()
     group, start = np.divmod(segments.start, block.extent)
-    document = np.searchsorted(before(block.origins), start, "right") - 1 + block.first
-    every = Scored(document.astype(np.int32), scores, segments.sizes)
+    origins = block.origins if block.read is None else block.read.start
+    stretch = np.searchsorted(before(origins), start, "right") - 1
+    owner = (stretch if block.read is None else block.read.owner[stretch]) + block.owners.start
+    every = Scored(owner.astype(np.int32), scores, segments.sizes)
     return Rows(every, (group - 1).astype(np.int16), group == 0)

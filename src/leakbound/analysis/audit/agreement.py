@@ -19,7 +19,8 @@ from leakbound.core.wording import counted, listing
 from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.inputs.options import Options
-from leakbound.scoring.outcomes import Scorer, Side
+from leakbound.scoring.outcomes import Scorer
+from leakbound.scoring.ranges import Ranges
 
 _MIN_AGREEMENT = 0.8
 _MIN_SPANS = 10
@@ -67,7 +68,12 @@ def agreement(annotators: Sequence[Mapping[str, Document]]) -> Check:
 
 
 def _figures(pairs: Pairs) -> dict[str, Any]:
-    gold = read_gold([Document(str(at), a.text, a.spans) for at, (a, _) in enumerate(pairs)])
+    # They can agree or disagree only on text that both of them read.
+    ours = [
+        Document(str(at), a.text, a.spans, unread=[*a.unread, *b.unread])
+        for at, (a, b) in enumerate(pairs)
+    ]
+    gold = read_gold(ours)
     theirs = [Document(str(at), None, b.spans) for at, (_, b) in enumerate(pairs)]
     second = read_predictions(theirs, gold)
     scores = {}
@@ -92,21 +98,27 @@ def _kappas(scorer: Scorer) -> list[float | None]:
     for outcomes in scorer:
         block, sides = outcomes.block, (outcomes.gold, outcomes.predicted)
         characters = int(block.outline.solid.rank(np.array([block.extent - 1]))[0])
-        sets = np.zeros((2, characters), np.uint64)
+        read: Flags | slice = slice(None)
+        if block.read is not None:
+            read = _covered(block, Ranges(block.read.start, block.read.end), characters)
+        sets = np.zeros((2, characters), np.uint64)[:, read]
         for row, code in enumerate(codes):
-            ours, theirs = (_covered(block, side, row, characters) for side in sides)
+            ours, theirs = (
+                _covered(block, side.placed.take(side.row == row), characters)[read]
+                for side in sides
+            )
             sets[0, ours] += code
             sets[1, theirs] += code
             _add_to_table(tables[row + 1], np.bincount(2 * ours + theirs, minlength=4), [0, 1])
         kinds, kind = np.unique(sets.ravel(), return_inverse=True)
-        pairs = np.bincount(kind[:characters] * len(kinds) + kind[characters:])
+        pairs = np.bincount(kind[: sets.shape[1]] * len(kinds) + kind[sets.shape[1] :])
         _add_to_table(tables[0], pairs, kinds.tolist())
     return [_kappa(table) for table in tables]
 
 
-def _covered(block: Block, side: Side, row: int, characters: int) -> Flags:
-    """Flag the block's non-space characters that a span in this row covers."""
-    starts, ends = side.placed.take(side.row == row).through(block.outline.solid.rank)
+def _covered(block: Block, ranges: Ranges, characters: int) -> Flags:
+    """Flag the block's non-space characters that these ranges cover."""
+    starts, ends = ranges.through(block.outline.solid.rank)
     opened, closed = (np.bincount(at, minlength=characters + 1) for at in (starts, ends))
     return np.cumsum(opened - closed)[:-1] > 0
 

@@ -8,6 +8,7 @@ import numpy as np
 from leakbound.analysis.shared.text_hashes import BlockLine, Hashes, block_lines
 from leakbound.core.arrays import Flags, Ints, order_by
 from leakbound.core.corpus import Corpus, Spans
+from leakbound.core.read_text import NO_OWNER
 
 _MAX_LENGTH = 64
 _MIN_LETTERS, _MIN_DENSE, _MIN_DIGITS = 3, 2, 5
@@ -120,6 +121,8 @@ def _candidates(line: BlockLine, prefixes: _BloomFilter) -> Iterator[tuple[int, 
     """Yield (length, starts, hashes) of the unlabelled substrings that may be a value's prefix."""
     block = line.block
     unlabelled = ~line.labelled
+    if block.read is not None:
+        unlabelled &= block.read.owner_at(np.arange(len(unlabelled))) != NO_OWNER
     unlabelled[block.origins + block.lengths] = False
     starts = np.flatnonzero(unlabelled & ~line.inside_word[:-1] & ~line.space)
     hashes = np.zeros(len(starts), np.uint64)

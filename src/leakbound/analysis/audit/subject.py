@@ -9,7 +9,7 @@ from leakbound.analysis.audit.sketch import CorpusHashes
 from leakbound.analysis.planning.series import Series, SliceChoice, estimate_of
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.signature import scorer_for
-from leakbound.analysis.shared.units import Units, units_of
+from leakbound.analysis.shared.units import Units, require_whole_documents, units_of
 from leakbound.core.arrays import Floats, Ints
 from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.inputs.options import Options
@@ -23,6 +23,9 @@ class Subject:
     gold: Corpus
     predictions: Predictions | None
     options: Options
+
+    def __post_init__(self) -> None:
+        require_whole_documents(self.gold, "an audit")
 
     @cached_property
     def units(self) -> Units:

@@ -66,12 +66,13 @@ def _unlabelled(line: BlockLine, ids: list[str]) -> Iterator[Position]:
     for number, (text, origin) in enumerate(zip(line.texts, origins, strict=True), block.first):
         if not _MAY_HOLD_EMAIL_OR_CARD.search(text):
             continue
-        rest = fold(text)
+        rest, unread = fold(text), block.unread_in(number)
         for rule in _RULES:
             found = list(rule.find(rest))
             rest = blank(rest, found)
             for one in found if rule.label in _KINDS else ():
-                if not line.labelled[origin + one.start : origin + one.end].any():
+                is_labelled = line.labelled[origin + one.start : origin + one.end].any()
+                if not is_labelled and not any(a <= one.start < b for a, b in unread):
                     yield Position(_KINDS[one.label], ids[number], one.start, one.end, one.label)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from leakbound.analysis.shared.measurement import Measurement
+from leakbound.analysis.shared.population import with_unmeasured
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.tally import Tally, pages
 from leakbound.analysis.shared.units import Units
@@ -19,7 +20,7 @@ from leakbound.scoring.outcomes import Outcomes, Scorer
 from leakbound.scoring.paired import RESAMPLED, UNPAIRED, BlockCounts, count_pair
 from leakbound.scoring.traits import Page
 from leakbound.stats.difference import Changes, PairedBootstrap
-from leakbound.stats.intervals import Bounds, f_score
+from leakbound.stats.intervals import Bounds, bounds, f_score
 from leakbound.stats.verdicts import POWER, documents_needed
 
 Pair = tuple[int, int]  # the indices of the baseline and the candidate among the detectors
@@ -56,20 +57,51 @@ class Differences:
         if metric not in self._bounds:
             value = self.candidate.bounds[metric].value - self.baseline.bounds[metric].value
             if metric in self.changes:
-                _, low, high = self.changes[metric].bounds(self._options.confidence)
+                _, low, high = self.changes[metric].bounds(self._levels)
             else:
                 low, high, _ = self._resampled[metric]
-            self._bounds[metric] = Bounds(value, np.minimum(low, value), np.maximum(high, value))
+            found = Bounds(value, np.minimum(low, value), np.maximum(high, value))
+            self._bounds[metric] = self._widened(metric, found)
         return self._bounds[metric]
 
     def p_values(self, metric: str) -> Floats:
         if metric in self.changes:
-            return self.changes[metric].p_values(1 - self._options.confidence)
-        return np.asarray(self._resampled[metric][2])
+            p_values = self.changes[metric].p_values(1 - self._options.confidence)
+        else:
+            p_values = np.asarray(self._resampled[metric][2])
+        if not self._is_widened:
+            return p_values
+        _, low, high = self.bounds(metric)
+        return np.where((low > 0) | (high < 0), p_values, 1.0)
+
+    @property
+    def _is_widened(self) -> bool:
+        return self.baseline.review is not None or bool(self.baseline.unmeasured.any())
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """Each cell's confidence level. A review's is higher, as it may stop at any time."""
+        if self.baseline.review is not None:
+            return self.baseline.review.levels
+        return np.full(self.baseline.slicing.cells, self._options.confidence)
+
+    def _widened(self, metric: str, found: Bounds) -> Bounds:
+        """Allow for what the gold cannot show, on which either detector may be the better."""
+        if self.baseline.review is None:
+            return with_unmeasured(metric, found, self.baseline.unmeasured, lowest=-1.0)
+        changed = np.ones((2, len(found.value)))
+        if changes := self.changes.get(metric):
+            sides = changes.gained, changes.lost
+            changed = np.array([bounds(sums, "guarded", self._levels).high for sums in sides])
+        return self.baseline.review.by_cell(
+            lambda part, at: part.difference(
+                metric, Bounds(*(column[at] for column in found)), list(changed[:, at])
+            )
+        )
 
     def documents_needed(self, metric: str, cell: int, target: float) -> int | None:
         confidence, documents = self._options.confidence, self.baseline.tally.sample_size(cell)
-        if metric in self.changes:
+        if metric in self.changes and not self._is_widened:
             return self.changes[metric][cell].documents_needed(documents, target, confidence)
         value, low, high = (column[cell] for column in self.bounds(metric))
 
@@ -95,7 +127,7 @@ class Differences:
             totals = np.column_stack([share.total[entries] for share in table.shares.values()])
             draws = PairedBootstrap(hits, totals, options.seed)
             for metric, of_shares in metrics.items():
-                found[metric][:, cell] = draws.interval(of_shares, options.confidence)
+                found[metric][:, cell] = draws.interval(of_shares, float(self._levels[cell]))
         return found
 
 
@@ -162,8 +194,13 @@ def _finish(
 def _with_shared_rows(outcomes: Outcomes, own: Sequence[str], shared: Sequence[str]) -> Outcomes:
     """Renumber a detector's rows into the list of rows that all the detectors share."""
     place = {row: at for at, row in enumerate(shared)}
-    renumbered = np.array([*(place[row] for row in own), -1])[outcomes.predicted.row]
-    return replace(outcomes, predicted=replace(outcomes.predicted, row=renumbered))
+    renumbered = np.array([*(place[row] for row in own), -1])
+    predicted, cover = outcomes.predicted, outcomes.cover
+    return replace(
+        outcomes,
+        predicted=replace(predicted, row=renumbered[predicted.row]),
+        cover=cover._replace(row=renumbered[cover.row]),
+    )
 
 
 def _block_counts(page: Page, outcomes: Outcomes, slicing: Slicing) -> BlockCounts:

@@ -61,6 +61,7 @@ class _Columns(NamedTuple):
     """Arrays with one element for each gold span."""
 
     document: Ints
+    owner: Ints
     start: Ints
     value: Ints  # a hash of the value, which may be shortened, and of its length
     masked: Flags
@@ -89,6 +90,7 @@ class CauseFinder:
         values = [span_text(page.texts[number], start, end) for number, start, end in rows]
         columns = _Columns(
             document=spans.document,
+            owner=outcomes.gold.owner,
             start=spans.start,
             value=np.fromiter(map(hash, values), np.int64, len(values)) ^ placed.sizes,
             masked=outcomes.masking.masked,
@@ -119,7 +121,7 @@ class CauseFinder:
 
     def _groups(self, spans: _Columns, trait: Ints, names: Sequence[str | None]) -> list[Group]:
         units, groups = self._units, []
-        unit = spans.document if units.of is None else units.of[spans.document]
+        unit = spans.owner if units.of is None else units.of[spans.owner]
         for code in np.flatnonzero(np.bincount(trait)).tolist():
             own = trait == code
             k, m = (add_up(unit, one, units.number) for one in (own & spans.leaks, own))

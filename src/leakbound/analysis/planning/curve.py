@@ -8,6 +8,7 @@ import numpy as np
 from leakbound.analysis.planning.series import Series, SliceChoice, unit_of_chosen
 from leakbound.analysis.shared.figures import Estimate, number
 from leakbound.analysis.shared.notices import input_notices
+from leakbound.analysis.shared.population import with_unmeasured
 from leakbound.analysis.shared.projection import metric_bounds, shares_of
 from leakbound.analysis.shared.signature import Header, scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.units import Units, is_synthetic, units_of
@@ -70,14 +71,18 @@ class RunningBounds:
         self.looks = _spaced_indices(units, _MAX_LOOKS) if units > _MAX_LOOKS else np.arange(units)
         sums = {name: one.running(self.order)[self.looks] for name, one in series.items()}
 
+        def bounded(share: str, interval: str, level: float | Floats) -> Bounds:
+            found = bounds(sums[share], interval, level)
+            return with_unmeasured(share, found, series[share].unmeasured)
+
         def anytime(share: str) -> Bounds:
             informative = np.cumsum(series[share].m[self.order] > 0)[self.looks]
             level = anytime_confidence(informative.astype(np.float64), options.confidence)
-            return bounds(sums[share], "guarded", level)
+            return bounded(share, "guarded", level)
 
         interval = "guarded" if options.interval == "bootstrap" else options.interval
         confidence = options.confidence
-        self.fixed = metric_bounds(metric, options, lambda s: bounds(sums[s], interval, confidence))
+        self.fixed = metric_bounds(metric, options, lambda s: bounded(s, interval, confidence))
         self.anytime = metric_bounds(metric, options, anytime)
 
     def running(self, by_unit: Floats | Ints) -> Ints:

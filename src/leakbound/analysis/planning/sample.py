@@ -8,10 +8,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from leakbound.analysis.shared.population import (
+    DRAW_FIELD,
+    UNMEASURED_FIELD,
+    shares_far_longer,
+    unmeasured_share,
+)
 from leakbound.analysis.shared.slicing import Slicing, Where
 from leakbound.analysis.shared.weights import WEIGHT_FIELD, effective_documents, sampling_weights
-from leakbound.core.arrays import Ints, ranges, starts_of
+from leakbound.core.arrays import Floats, Ints, ranges, starts_of
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError
@@ -21,8 +28,7 @@ from leakbound.stats.allocation import quotas, rounded
 
 ALLOCATIONS = ("proportional", "equal")
 # Each drawn document carries these fields in its meta, so that they survive an annotation tool.
-_MARK = "sample_draw"
-RECORD_FIELDS = (WEIGHT_FIELD, _MARK)
+RECORD_FIELDS = (WEIGHT_FIELD, DRAW_FIELD, UNMEASURED_FIELD)
 _MARK_PATTERN = re.compile(r"(random|stratified):(\d{1,12}):[0-9a-f]+")
 
 
@@ -84,7 +90,8 @@ def draw(
     own, earlier = weights[slicing.part[chosen]], sampling_weights(population, None)[1]
     own = own if earlier is None else own * earlier[chosen]
     method = "stratified" if len(sizes) > 1 else "random"
-    documents, mark = _with_draw_meta(population.documents_at(chosen), own.tolist(), method)
+    drawn = _with_unmeasured(population, chosen, earlier)
+    documents, mark = _with_draw_meta(drawn, own.tolist(), method)
     columns = slicing.parts, sizes.tolist(), taken.tolist(), weights.tolist()
     return documents, Draw(
         inputs={"population": population.provenance},
@@ -102,9 +109,9 @@ def draw(
 
 def recorded_draws(gold: Corpus) -> list[RecordedDraw]:
     """Return the draws that the gold's documents are marked as coming from."""
-    if _MARK not in gold.meta.fields:
+    if DRAW_FIELD not in gold.meta.fields:
         return []
-    (codes, marks), (places, weights) = gold.meta.column(_MARK), gold.meta.column(WEIGHT_FIELD)
+    (codes, marks), (places, weights) = gold.meta.column(DRAW_FIELD), gold.meta.column(WEIGHT_FIELD)
     digests = defaultdict(list)
     texts = (text for texts in gold.texts_by_block() for text in texts)
     for code, place, text in zip(codes.tolist(), places.tolist(), texts, strict=True):
@@ -135,14 +142,25 @@ def _random_keys(seed: int, purpose: str, names: Iterable[str]) -> Ints:
     return np.frombuffer(b"".join(hashlib.sha256(one).digest()[:8] for one in salted), "<u8")
 
 
+def _with_unmeasured(population: Corpus, chosen: Ints, weights: Floats | None) -> list[Document]:
+    """Return the chosen documents, each with the share of the text in far longer ones."""
+    shares = shares_far_longer(population.lengths, population.lengths[chosen], weights)
+    # A population that is itself a sample leaves part of its own population unmeasured.
+    shares += (1 - shares) * unmeasured_share(population)
+    return [
+        replace(one, meta={**one.meta, UNMEASURED_FIELD: float(f"{share:.6g}")})
+        for one, share in zip(population.documents_at(chosen), shares.tolist(), strict=True)
+    ]
+
+
 def _with_draw_meta(
     documents: list[Document], weights: list[float], method: str
 ) -> tuple[list[Document], str]:
     # Weights keep six digits, which a spreadsheet or an annotation tool returns unchanged.
     pairs = list(zip(documents, (float(f"{weight:.6g}") for weight in weights), strict=True))
     mark = _mark(method, [_document_digest(one.text or "", str(weight)) for one, weight in pairs])
-    metas = ({**one.meta, WEIGHT_FIELD: weight, _MARK: mark} for one, weight in pairs)
-    return [Document(d.id, d.text, d.spans, m) for d, m in zip(documents, metas, strict=True)], mark
+    metas = ({**one.meta, WEIGHT_FIELD: weight, DRAW_FIELD: mark} for one, weight in pairs)
+    return [replace(one, meta=meta) for one, meta in zip(documents, metas, strict=True)], mark
 
 
 def _document_digest(text: str, weight: str | None) -> bytes:

@@ -8,19 +8,20 @@ import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, number
 from leakbound.analysis.shared.measurement import count_page
+from leakbound.analysis.shared.population import with_unmeasured
 from leakbound.analysis.shared.projection import metric_bounds, shares_of
 from leakbound.analysis.shared.selection import ABSENT, selection_of
 from leakbound.analysis.shared.slicing import BUILT_IN, Slicing
 from leakbound.analysis.shared.tally import pages
 from leakbound.analysis.shared.targets import checked_limits
-from leakbound.analysis.shared.units import Units
+from leakbound.analysis.shared.units import Units, require_whole_documents
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.metrics import require_measured
 from leakbound.core.wording import listing, printable
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
-from leakbound.stats.intervals import bounds
+from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.sums import Sums
 
 
@@ -33,6 +34,7 @@ class Series:
     k: Floats  # the hits, weighted
     m: Floats  # the total, weighted
     mw: Floats  # the total, times the squared weight
+    unmeasured: float  # as in `Units`
 
     @classmethod
     def of(cls, hits: Floats, total: Floats, units: Units, chosen: Flags | None = None) -> "Series":
@@ -41,7 +43,8 @@ class Series:
         weight = np.ones(len(hits)) if units.weights is None else units.weights
         columns = (hits, total, hits * weight, total * weight, total * weight**2)
         unit = unit_of_chosen(units, chosen)
-        return cls(*(add_up(unit, column[chosen], 0) for column in columns))
+        hits, total, k, m, mw = (add_up(unit, column[chosen], 0) for column in columns)
+        return cls(hits, total, k, m, mw, units.unmeasured)
 
     def sums(self) -> Sums:
         return Sums.of(self.k, self.m).at_effective_size(self.mw.sum())
@@ -56,11 +59,12 @@ class Series:
 def estimate_of(series: Mapping[str, Series], metric: str, options: Options) -> Estimate:
     """Estimate the metric on all units. The bootstrap is replaced by the `guarded` interval."""
     interval = "guarded" if options.interval == "bootstrap" else options.interval
-    level = options.confidence
-    found = metric_bounds(
-        metric, options, lambda share: bounds(series[share].sums(), interval, level)
-    )
-    value, low, high = map(number, found)
+
+    def of_share(share: str) -> Bounds:
+        found = bounds(series[share].sums(), interval, options.confidence)
+        return with_unmeasured(share, found, series[share].unmeasured)
+
+    value, low, high = map(number, metric_bounds(metric, options, of_share))
     if metric not in series:
         return Estimate(value, low, high)
     counts = series[metric]
@@ -78,6 +82,7 @@ class SliceChoice:
     """Finds the label or slice that `where` names, and counts it by document."""
 
     def __init__(self, scorer: Scorer, where: Mapping[str, str]) -> None:
+        require_whole_documents(scorer.gold, "a curve or a plan")
         self._scorer = scorer
         known = [*scorer.gold.meta.fields, *BUILT_IN]
         for field in where:

@@ -24,6 +24,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     documents: int  # how many documents hold these spans
     verdict: Verdict | None  # None without `max_drop`
     documents_needed: int | None  # the total that would settle an insufficient verdict
+    doubted: bool = False  # it would pass but for a doubt
 
 
 def size_rank(change: Change) -> tuple[float, float]:

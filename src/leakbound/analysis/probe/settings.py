@@ -18,7 +18,16 @@ _FIRST_FILLER, _MAX_FILLER = 500, 1_000_000
 _POSITION_SAMPLE = 50
 # A detector that loses nothing needs about this many documents, divided by `max_drop`, to pass.
 _DOCUMENTS_TO_PASS = 10
-WITHOUT_EFFECT = ("by", "beta", "interval", "missing", "predictions_format", "redacted", "weight")
+WITHOUT_EFFECT = (
+    "by",
+    "beta",
+    "interval",
+    "missing",
+    "population",
+    "predictions_format",
+    "redacted",
+    "weight",
+)
 
 
 class ProbeSettings(msgspec.Struct, frozen=True, kw_only=True):

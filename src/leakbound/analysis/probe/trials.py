@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.analysis.shared.signature import rules_of
+from leakbound.analysis.shared.units import require_whole_documents
 from leakbound.core.arrays import Flags
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document, Span
@@ -35,6 +36,7 @@ class Original(NamedTuple):
 
 class Trials:
     def __init__(self, gold: Corpus, detect: Detect, options: Options, metric: str) -> None:
+        require_whole_documents(gold, "a probe")
         self.detect = detect
         self._gold, self.options, self._metric = gold, options, metric
         self._predicted: set[str] = set()

@@ -6,10 +6,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
-from leakbound.analysis.shared.projection import Projection, shares_of
+from leakbound.analysis.shared.population import unmeasured_by_cell, with_unmeasured
+from leakbound.analysis.shared.projection import Projection, metric_bounds, shares_of
+from leakbound.analysis.shared.review_bounds import ReviewBounds
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.tally import Tally, pages
 from leakbound.analysis.shared.units import Units
+from leakbound.core.arrays import Floats
 from leakbound.core.metrics import OPTIONAL_SHARES, SHARES
 from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts, count
@@ -17,6 +20,7 @@ from leakbound.scoring.outcomes import Outcomes, Scorer
 from leakbound.scoring.traits import Page
 from leakbound.stats.intervals import Bounds, bootstrap_bounds, bounds, f_bounds
 from leakbound.stats.sums import Sums
+from leakbound.stats.verdicts import documents_needed
 
 Watch = Callable[[Outcomes, Counts], None]
 
@@ -38,6 +42,15 @@ class Measurement:
 
         self.sums, self._counted = of_rows(tally.sums), of_rows(tally.counted)
         self._false_spans = tally.false_spans * has_gold
+        self.unmeasured = unmeasured_by_cell(self.slicing, tally.units.unmeasured)
+
+    @cached_property
+    def review(self) -> ReviewBounds | None:
+        """What the intervals allow for if the gold is a review's."""
+        passages, options = self.slicing.gold.passages, self._options
+        if passages is None:
+            return None
+        return ReviewBounds(self.tally, passages, options.confidence, options.only is None)
 
     def in_every_row(self) -> "Measurement":
         """Return a copy that also measures over-masking for labels that the gold does not have."""
@@ -45,7 +58,10 @@ class Measurement:
 
     @cached_property
     def bounds(self) -> dict[str, Bounds]:
-        found = {metric: self._share_bounds(metric) for metric in self.sums}
+        found = {
+            metric: with_unmeasured(metric, self._share_bounds(metric), self.unmeasured)
+            for metric in self.sums
+        }
         scores = partial(f_bounds, found["precision"], found["recall"])
         return found | {metric: scores(beta) for metric, beta in self.betas.items()}
 
@@ -68,12 +84,33 @@ class Measurement:
 
     def documents_needed(self, metric: str, cell: int, target: float) -> int | None:
         """Estimate the total number of documents like the cell's that would settle the target."""
+        if self.review is not None:
+            return self._passages_needed(self.review, metric, cell, target)
         sums = {share: self.sums[share][cell] for share in shares_of(metric, self._options)}
         sizes = self.tally.sample_units(cell), self.tally.sample_size(cell)
-        return Projection(metric, sums, *sizes, self._options).documents_needed(target)
+        unmeasured = float(self.unmeasured[cell])
+        projection = Projection(metric, sums, *sizes, self._options, unmeasured=unmeasured)
+        return projection.documents_needed(target)
+
+    def _passages_needed(
+        self, review: ReviewBounds, metric: str, cell: int, target: float
+    ) -> int | None:
+        def bounds_at(factor: Floats) -> Bounds:
+            part = review.at(cell).times(factor)
+
+            def of_share(share: str) -> Bounds:
+                sums = review.sums(share, cell)
+                return part.bounds(share, lambda reviewer: sums(reviewer).times(factor))
+
+            return metric_bounds(metric, self._options, of_share)
+
+        return documents_needed(bounds_at, self.tally.sample_size(cell), target)
 
     def _share_bounds(self, metric: str) -> Bounds:
-        options, sums = self._options, self.sums[metric]
+        options, sums, review = self._options, self.sums[metric], self.review
+        if review is not None:
+            found = review.by_cell(lambda part, at: part.bounds(metric, review.sums(metric, at)))
+            return Bounds(*(np.where(sums.m > 0, column, np.nan) for column in found))
         if options.interval != "bootstrap":
             return bounds(sums, options.interval, options.confidence)
         low, high = np.full((2, self.slicing.cells), np.nan)

@@ -40,7 +40,7 @@ class Watcher:
         self._fragmented += int((outcomes.matches.pieces[outcomes.gold.counted] > 1).sum())
         overall = np.flatnonzero(counts.group == 0)
         document = counts.document[overall] - counts.documents.start
-        size = len(outcomes.block.lengths)
+        size = len(outcomes.block.is_whole)
         for metric in _DOMINABLE_METRICS:
             hits, total, base = counts.shares[metric]
             k, m = (add_up(document, column[overall], size) for column in (hits, total))
@@ -61,7 +61,8 @@ class Watcher:
         return notices + self._dominance_notices()
 
     def _dominance_notices(self) -> list[str]:
-        unit = "document" if self._units.of is None else f"{quoted(self._units.field)} cluster"
+        field = self._units.field
+        unit = field or "document" if self._units.of is None else f"{quoted(field)} cluster"
         notices = []
         if metrics := self._dominated(self._totals, over=0.1, min_total=1):
             notices.append(

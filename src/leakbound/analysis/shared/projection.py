@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from leakbound.analysis.shared.population import with_unmeasured
 from leakbound.core.arrays import Floats
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.metrics import F_SCORES, METRICS
@@ -20,6 +21,7 @@ class Projection:
     documents: int
     options: Options
     power: float = POWER
+    unmeasured: float = 0.0  # as in `Units`
 
     def bounds_at(self, factor: Floats) -> Bounds:
         """Return the bounds that a sample `factor` times as large reaches with chance `power`."""
@@ -27,7 +29,8 @@ class Projection:
 
         def of_share(share: str) -> Bounds:
             sums = self.sums[share].times(factor)
-            return likely_bounds(sums, interval, confidence, self.power, units=self.units * factor)
+            found = likely_bounds(sums, interval, confidence, self.power, units=self.units * factor)
+            return with_unmeasured(share, found, self.unmeasured)
 
         return metric_bounds(self.metric, self.options, of_share)
 

@@ -10,6 +10,7 @@ from leakbound.analysis.shared.slicing import Slicing
 from leakbound.core.arrays import Flags
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.meta import as_text
+from leakbound.core.read_text import NO_OWNER
 from leakbound.core.wording import quoted
 from leakbound.inputs.options import names_in
 from leakbound.scoring.mistakes import KINDS
@@ -72,9 +73,9 @@ class Selector:
 
     def is_selected(self, page: Page, side: Side) -> Flags:
         """Flag the spans that are in the chosen slice and have one of the chosen labels."""
-        part = self._slicing.part[side.spans.document]
+        part = self._slicing.part[side.owner]
         kind = self._slicing.kind_of(page, side.placed)
-        inside: Flags = self._parts[part] & self._kinds[kind]
+        inside: Flags = self._parts[part] & self._kinds[kind] & (side.owner != NO_OWNER)
         return inside if self._rows is None else inside & np.isin(side.row, self._rows)
 
     def counted(self, side: Side) -> Flags | bool:

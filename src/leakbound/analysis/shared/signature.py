@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from leakbound.inputs.options import Options
 from leakbound.labels.resolution import LabelMap, resolve
 from leakbound.scoring.outcomes import Rules, Scorer
 
+ANYTIME = "anytime"  # the interval of every result on a review's gold
 _PLAIN = re.compile(r"[\w.,:+-]{1,40}")
 
 
@@ -44,7 +46,11 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
 
 def scorer_for(gold: Corpus, predictions: Predictions, options: Options) -> Scorer:
     labels = resolve(gold.label_counts(), predictions.labels, options.labels)
-    return Scorer(gold, predictions, labels, rules_of(labels, options))
+    rules = rules_of(labels, options)
+    if rules.only is None and gold.passages is not None and gold.passages.is_narrowed:
+        # The reviewers left other PII unmarked, so predictions of it are no false alarms.
+        rules = replace(rules, only=labels.gold)
+    return Scorer(gold, predictions, labels, rules)
 
 
 def rules_of(labels: LabelMap, options: Options) -> Rules:
@@ -60,13 +66,15 @@ def settings_of(scorer: Scorer, units: Units, options: Options) -> Settings:
         others["only"] = list(scorer.rules.only)
     if units.weight is not None:
         others["weight"] = units.weight
+    if units.unmeasured or scorer.gold.population is not None:
+        others["unmeasured"] = float(f"{units.unmeasured:.6g}")
     if options.interval == "bootstrap":
         others["seed"] = options.seed
     return Settings(
         match=options.match,
         iou=options.iou if options.match == "iou" else None,
         labels=scorer.labels.mode,
-        interval=options.interval,
+        interval=options.interval if scorer.gold.passages is None else ANYTIME,
         confidence=options.confidence,
         cluster=units.field,
         units=units.number,

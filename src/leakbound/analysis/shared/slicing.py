@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leakbound.core.arrays import Ints
-from leakbound.core.corpus import Corpus
+from leakbound.core.corpus import Corpus, Population
 from leakbound.core.errors import Fault, InputError, unknown_name
 from leakbound.core.wording import quoted
 from leakbound.scoring.outcomes import Outcomes
@@ -30,6 +30,7 @@ class Slicing:
     """
 
     def __init__(self, gold: Corpus, fields: Sequence[str], rows: Sequence[str]) -> None:
+        self.gold = gold
         self.fields, self.rows, self.width = tuple(fields), rows, len(rows) + 1
         dividing = [field for field in fields if field != "label"]
         self.traits = {name: TRAITS[name](gold) for name in dividing if _is_trait(gold, name)}
@@ -37,7 +38,8 @@ class Slicing:
         self.parts: list[Where] = [{}]
         for field in dividing:
             if field not in self.traits:
-                self._split_parts(field, *_column(gold, field))
+                self._split_parts(field, *document_column(gold, field))
+        self.document_part, self.part = self.part, gold.by_owner(self.part)
         kinds = math.prod(len(trait.values) for trait in self.traits.values())
         self.groups = kinds * self.width
         self.cells = len(self.parts) * self.groups
@@ -81,7 +83,8 @@ def _is_trait(gold: Corpus, name: str) -> bool:
     return has_sections(gold) if name == "section" else name in TRAITS
 
 
-def _column(gold: Corpus, field: str) -> tuple[Ints, Sequence[str | None]]:
+def document_column(gold: Corpus | Population, field: str) -> tuple[Ints, Sequence[str | None]]:
+    """Return each document's index into the field's values, and the values."""
     if field == "document_length":
         return bands(gold.lengths, _DOCUMENT_LENGTHS), band_names(_DOCUMENT_LENGTHS)
     # `meta.script` names the meta field `script`, which the built-in field would otherwise hide.

@@ -8,7 +8,7 @@ import numpy as np
 
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.units import Units
-from leakbound.core.arrays import Floats, Ints, add_up, compact
+from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact
 from leakbound.core.corpus import Corpus
 from leakbound.scoring.counts import Counts, Share
 from leakbound.scoring.traits import Page
@@ -16,27 +16,27 @@ from leakbound.stats.sums import Sums
 
 
 class UnitCounts:
-    """Counts with an entry for each piece and group. A piece is a unit's documents in one part."""
+    """Counts with an entry for each group and portion, which is a unit's documents in one part."""
 
     def __init__(self, counts: Counts, slicing: Slicing, units: Units) -> None:
         self._slicing = slicing
-        self.piece_part = slicing.part[counts.documents]
-        self.piece, self.group = counts.document - counts.documents.start, counts.group
+        self.portion_part = slicing.part[counts.documents]
+        self.portion, self.group = counts.document - counts.documents.start, counts.group
         self.shares = counts.shares
         if units.of is not None:
             self._merge_by_unit(units.of[counts.documents])
-        self.cell = self.piece_part[self.piece] * slicing.groups + self.group
+        self.cell = self.portion_part[self.portion] * slicing.groups + self.group
 
     def sums(self, name: str) -> Sums:
         hits, total, base = self.shares[name]
         slicing = self._slicing
         if base is None:
             return Sums.by_cell(hits, total, self.cell, slicing.cells)
-        # Every piece adds its base to each cell of its part, unless its entry already has it.
-        own = base[self.piece]
+        # Every portion adds its base to each cell of its part, unless its entry already has it.
+        own = base[self.portion]
         entries = Sums.by_cell(hits, own + total, self.cell, slicing.cells)
         m, mm = (
-            np.repeat(add_up(self.piece_part, base**power, len(slicing.parts)), slicing.groups)
+            np.repeat(add_up(self.portion_part, base**power, len(slicing.parts)), slicing.groups)
             - add_up(self.cell, own**power, slicing.cells)
             for power in (1, 2)
         )
@@ -45,14 +45,14 @@ class UnitCounts:
     def per_unit(self, name: str, cell: int) -> tuple[Floats, Floats]:
         """Return the hits and the total of every sampling unit in the cell's part."""
         hits, total, base = self.shares[name]
-        pieces, entries = self._pieces(cell // self._slicing.groups), self.entries(cell)
-        place = np.searchsorted(pieces, self.piece[entries])
-        k, m = (add_up(place, column[entries], len(pieces)) for column in (hits, total))
-        return k, m if base is None else m + base[pieces]
+        portions, entries = self._portions(cell // self._slicing.groups), self.entries(cell)
+        place = np.searchsorted(portions, self.portion[entries])
+        k, m = (add_up(place, column[entries], len(portions)) for column in (hits, total))
+        return k, m if base is None else m + base[portions]
 
     @cached_property
-    def _pieces(self) -> Callable[[int], Ints]:
-        return _index_by_key(self.piece_part)
+    def _portions(self) -> Callable[[int], Ints]:
+        return _index_by_key(self.portion_part)
 
     @cached_property
     def entries(self) -> Callable[[int], Ints]:
@@ -61,15 +61,15 @@ class UnitCounts:
 
     def _merge_by_unit(self, unit: Ints) -> None:
         parts, groups = len(self._slicing.parts), self._slicing.groups
-        pieces, piece_of = np.unique(unit * parts + self.piece_part, return_inverse=True)
-        keys = piece_of[self.piece] * groups + self.group
-        entries, entry_of = compact(keys, len(pieces) * groups)
-        self.piece_part, (self.piece, self.group) = pieces % parts, np.divmod(entries, groups)
+        portions, portion_of = np.unique(unit * parts + self.portion_part, return_inverse=True)
+        keys = portion_of[self.portion] * groups + self.group
+        entries, entry_of = compact(keys, len(portions) * groups)
+        self.portion_part, (self.portion, self.group) = portions % parts, np.divmod(entries, groups)
         self.shares = {
             name: Share(
                 add_up(entry_of, hits, len(entries)),
                 add_up(entry_of, total, len(entries)),
-                None if base is None else add_up(piece_of, base, len(pieces)),
+                None if base is None else add_up(portion_of, base, len(portions)),
             )
             for name, (hits, total, base) in self.shares.items()
         }
@@ -83,12 +83,13 @@ def _index_by_key(keys: Ints) -> Callable[[int], Ints]:
 
 
 class Tally:
-    """Sums the counts of blocks in order, and keeps them only for clusters or the bootstrap."""
+    """Sums the counts of blocks in order, and keeps them only where they are needed again."""
 
     def __init__(self, slicing: Slicing, units: Units, *, keep: bool = False) -> None:
         self.slicing, self.units = slicing, units
         self.documents = np.zeros(slicing.cells, np.int64)  # how many have a span in each cell
         self.false_spans = np.zeros(slicing.cells)
+        keep |= slicing.gold.passages is not None
         self._kept: list[Counts] | None = [] if keep or units.of is not None else None
         self._sums: dict[str, Sums] = {}
         self._weighted = None if units.weights is None else _Weighted(slicing, units.weights)
@@ -122,6 +123,13 @@ class Tally:
     def counted(self) -> dict[str, Sums]:
         """The unweighted sums, whose `k` and `m` are whole numbers."""
         return self.sums if self._weighted is None else self._weighted.plain.sums
+
+    def sums_within(self, chosen: Flags) -> dict[str, Sums]:
+        """Return the sums over only the chosen passages of a review's gold."""
+        assert self._kept is not None, "this tally was not asked to keep its counts"
+        counts = Counts.concatenate(self._kept).weighted(chosen.astype(np.float64))
+        table = UnitCounts(counts, self.slicing, self.units)
+        return {name: table.sums(name) for name in table.shares}
 
     def sample_size(self, cell: int) -> int:
         """Return the number of documents in the cell's part, with or without a span in the cell."""

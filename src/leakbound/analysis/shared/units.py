@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leakbound.analysis.shared.population import population_notices, unmeasured_share
 from leakbound.analysis.shared.text_hashes import block_lines
 from leakbound.analysis.shared.weights import effective_documents, sampling_weights
 from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, InputError, unknown_name
+from leakbound.core.read_text import Passages
 from leakbound.core.wording import counted, printable, quoted
 
+PASSAGE = "passage"
 _GENERATOR = "leakbound-synth"
 _TEMPLATE_LIKE = re.compile(
     "templat|tmpl|^tpl|skeleton|pattern.?id|テンプレート|模板|plantilla", re.I
@@ -24,11 +27,33 @@ class Units(NamedTuple):
     number: int
     weight: str | None = None  # the field that `weights` come from
     weights: Floats | None = None  # each document's weight; None when all are equal
+    unmeasured: float = 0.0  # the share of the population's text that the gold cannot speak for
 
 
 def units_of(gold: Corpus, cluster: str | None, weight: str | None = None) -> Units:
+    if gold.passages is not None:
+        return _passage_units(gold, gold.passages, cluster)
     field, weights = sampling_weights(gold, weight)
-    return _clusters(gold, cluster)._replace(weight=field, weights=weights)
+    units = _clusters(gold, cluster)
+    return units._replace(weight=field, weights=weights, unmeasured=unmeasured_share(gold))
+
+
+def require_whole_documents(gold: Corpus, job: str) -> None:
+    """Refuse a review's gold for a job that cannot allow for what its reviewers missed."""
+    if gold.passages is not None:
+        cause = f"{job} needs labelled documents, and a review holds only passages"
+        remedy = "Use evaluate, compare, errors or threshold; leakbound review shows what is left."
+        raise InputError(Fault(cause, remedy, gold.name))
+
+
+def _passage_units(gold: Corpus, passages: Passages, cluster: str | None) -> Units:
+    """In a review's gold the passage is the unit, and every passage had the same chance."""
+    if cluster is None:
+        return Units(PASSAGE, None, len(passages.document))
+    if cluster == "document" and cluster not in gold.meta.fields:
+        return Units(cluster, passages.document, len(gold))
+    units = _clusters(gold, cluster)
+    return units._replace(of=None if units.of is None else gold.by_owner(units.of))
 
 
 def _clusters(gold: Corpus, cluster: str | None) -> Units:
@@ -57,7 +82,7 @@ def is_synthetic(gold: Corpus) -> bool:
 
 
 def unit_notices(gold: Corpus, units: Units) -> list[str]:
-    notices = []
+    notices = population_notices(gold, units.unmeasured)
     if is_synthetic(gold):
         notices.append(
             "The gold is synthetic: these figures are diagnostic, not a rate for real documents."

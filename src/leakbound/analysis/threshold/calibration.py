@@ -24,7 +24,7 @@ def calibration_of(curves: Curves) -> Calibration | None:
     keys = curves.unit_of(found.document).astype(np.int64) * _BANDS + band
     entries, entry = compact(keys, curves.units.number * _BANDS)
     used = np.flatnonzero(np.bincount(band))
-    weights = curves.weights[found.document]
+    weights, options = curves.weights[found.document], curves.options
 
     def sums_with(power: int) -> Sums:
         own = weights**power
@@ -33,7 +33,7 @@ def calibration_of(curves: Curves) -> Calibration | None:
 
     sums, sizes = curves.weighted(sums_with), add_up(band, weights, _BANDS)[used]
     scores = add_up(band, found.score * weights, _BANDS)[used] / sizes
-    precisions = estimates_of(curves.bounds(sums), sums_with(0))
+    precisions = estimates_of(bounds(sums, options.interval, options.confidence), sums_with(0))
     bands = [
         ScoreBand(float(_EDGES[at]), float(_EDGES[at + 1]), score, precision)
         for at, score, precision in zip(used, scores.tolist(), precisions, strict=True)

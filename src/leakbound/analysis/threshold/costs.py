@@ -49,6 +49,7 @@ class CostCurve:
     """The expected cost by threshold. A prevalence reweights documents with and without PII."""
 
     def __init__(self, curves: Curves, stakes: Stakes) -> None:
+        _require_whole_documents(curves)
         self._curves, self._metric = curves, stakes.miss_metric or "recall"
         self._miss, self._alarm = float(stakes.miss_cost or 0), float(stakes.false_alarm_cost or 0)
         self._weight = weight = _weights(curves, stakes.prevalence)
@@ -133,8 +134,15 @@ def _weights(curves: Curves, prevalence: float | None) -> Floats:
     return curves.weights * factor
 
 
+def _require_whole_documents(curves: Curves) -> None:
+    if not curves.survival.is_whole.any():
+        cause = "costs and --prevalence count whole documents, and none of the gold was read whole"
+        raise InputError(Fault(cause, "Leave those options out, and choose by --floor."))
+
+
 def require_negatives(curves: Curves) -> None:
-    if curves.has_gold().all():
+    _require_whole_documents(curves)
+    if curves.has_gold()[curves.survival.is_whole].all():
         cause = "every document has PII, so --prevalence has no false alarm rate to carry over"
         raise InputError(Fault(cause, "Add documents without PII, such as the traffic has."))
 

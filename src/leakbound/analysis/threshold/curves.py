@@ -6,14 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, estimates_of
+from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.population import with_unmeasured
+from leakbound.analysis.shared.review_bounds import ReviewBounds
 from leakbound.analysis.shared.units import Units
 from leakbound.analysis.threshold.result import Point
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.inputs.options import Options
-from leakbound.scoring.survival import Scored, Survival
+from leakbound.scoring.outcomes import Scorer
+from leakbound.scoring.survival import Scored, Survival, survival_of
 from leakbound.stats.intervals import Bounds, bounds, f_bounds
 from leakbound.stats.steps import Steps
 from leakbound.stats.sums import Sums
+from leakbound.stats.verdicts import documents_needed, likely_bounds
 
 # These metrics can only fall as the threshold rises, so a threshold can be certified for them.
 FALLING = ("recall", "masked_recall", "document_recall")
@@ -25,11 +30,27 @@ class Curves:
     """The metrics of one row by threshold. `row` indexes the scorer's rows; None is overall."""
 
     def __init__(
-        self, survival: Survival, units: Units, options: Options, row: int | None = None
+        self,
+        survival: Survival,
+        units: Units,
+        options: Options,
+        review: ReviewBounds | None = None,
+        row: int | None = None,
     ) -> None:
         self.survival, self.units, self.options, self._row = survival, units, options, row
+        self.review = review
         self._steps: dict[tuple[str, bool, int], Steps] = {}
         self.weights = np.ones(len(survival.innocent)) if units.weights is None else units.weights
+
+    @classmethod
+    def of(cls, scorer: Scorer, units: Units, options: Options, *, alone: bool) -> "Curves":
+        """Return the overall curves. With `alone`, the labels' curves can be asked for it too."""
+        is_review = scorer.gold.passages is not None
+        review = measure(scorer, [()], units, options)[0].review if is_review else None
+        return cls(survival_of(scorer, alone=alone), units, options, review)
+
+    def for_row(self, row: int) -> "Curves":
+        return Curves(self.survival, self.units, self.options, self.review, row)
 
     def steps(self, metric: str, alone: bool = False, power: int = 0) -> Steps:
         """Return the metric's sums as a step function, with weights raised to `power`.
@@ -39,7 +60,7 @@ class Curves:
         """
         key = metric, alone and metric != "recall", power
         if key not in self._steps:
-            self._steps[key] = self._build(*key)
+            self._steps[key] = self._build(metric, key[1], self.weights**power)
         return self._steps[key]
 
     def sums(self, metric: str, thresholds: Floats | float, alone: bool = False) -> Sums:
@@ -63,7 +84,9 @@ class Curves:
         rows = self.survival.self_masked if alone else self.survival.masked
         assert rows is not None, "self_masked was not asked for"
         spans = rows.of(self._row)
-        return spans.by_document(np.minimum) if metric == "document_recall" else spans
+        if metric != "document_recall":
+            return spans
+        return spans[self.survival.is_whole[spans.document]].by_document(np.minimum)
 
     def has_gold(self) -> Flags:
         """Flag the documents that have a gold span."""
@@ -79,11 +102,38 @@ class Curves:
             return by_document.astype(np.float64)
         return add_up(self.units.of, by_document, self.units.number)
 
-    def bounds(self, sums: Sums) -> Bounds:
-        return bounds(sums, self.options.interval, self.options.confidence)
+    def bounds(self, metric: str, thresholds: Floats | float, alone: bool = False) -> Bounds:
+        """Return the metric's intervals at these thresholds, as `evaluate` would give them."""
+        if (review := self.review) is not None:
+
+            def sums_of(reviewer: int) -> Sums:
+                own = review.reviewed[reviewer].astype(np.float64)
+                return self._build(metric, alone and metric != "recall", own).at(thresholds)
+
+            return review.at(0 if self._row is None else self._row + 1).bounds(metric, sums_of)
+        sums, options = self.sums(metric, thresholds, alone), self.options
+        found = bounds(sums, options.interval, options.confidence)
+        if metric == "flagged":
+            return found
+        return with_unmeasured(metric, found, self.units.unmeasured)
+
+    def documents_needed(self, metric: str, floor: float, at: float, alone: bool) -> int | None:
+        """Estimate the total documents that would settle a floor at one threshold."""
+        sums, options, review = self.sums(metric, at, alone), self.options, self.review
+
+        def bounds_at(factor: Floats) -> Bounds:
+            if review is not None:
+                part = review.at(0 if self._row is None else self._row + 1).times(factor)
+                # Each reviewer is taken to have seen this detector do as well as it does overall.
+                shares = [review.reviewed[one].mean() for one in part.reviewers]
+                return part.allowance.recall([sums.times(factor * share) for share in shares])
+            found = likely_bounds(sums.times(factor), options.interval, options.confidence)
+            return with_unmeasured(metric, found, self.units.unmeasured)
+
+        return documents_needed(bounds_at, len(self.weights), floor)
 
     def estimate(self, metric: str, threshold: float, alone: bool = False) -> Estimate:
-        limits = self.bounds(self.sums(metric, threshold, alone))
+        limits = self.bounds(metric, threshold, alone)
         return estimates_of(limits, self.steps(metric, alone).at(threshold))[0]
 
     def points(self, thresholds: Floats, *, precision_only: bool = False) -> list[Point]:
@@ -93,7 +143,7 @@ class Curves:
             if precision_only and metric != "precision":
                 columns[metric] = [Estimate(None, None, None, 0, 0)] * len(thresholds)
                 continue
-            limits[metric] = self.bounds(self.sums(metric, thresholds))
+            limits[metric] = self.bounds(metric, thresholds)
             columns[metric] = estimates_of(limits[metric], self.steps(metric).at(thresholds))
         if self._row is None:
             columns["f1"] = estimates_of(f_bounds(limits["precision"], limits["recall"]))
@@ -102,9 +152,8 @@ class Curves:
             for at, threshold in enumerate(thresholds.tolist())
         ]
 
-    def _build(self, metric: str, alone: bool, power: int) -> Steps:
+    def _build(self, metric: str, alone: bool, weights: Floats) -> Steps:
         events, totals = self._events(metric, alone)
-        weights = self.weights**power
         own = weights[events.document]
         return Steps.of(
             self.unit_of(events.document),
@@ -125,7 +174,7 @@ class Curves:
         if metric == "precision":
             return events, None
         # `flagged` is the share of the documents with gold spans that have any prediction.
-        eligible = self.has_gold() == (metric == "flagged")
+        eligible = (self.has_gold() == (metric == "flagged")) & self.survival.is_whole
         raised = eligible[events.document] & ((events.hits == 0) | (metric == "flagged"))
         return events[raised].by_document(np.maximum), eligible
 

@@ -20,9 +20,8 @@ from leakbound.core.metrics import LOWER_IS_BETTER, METRICS
 from leakbound.core.wording import counted
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
-from leakbound.scoring.survival import survival_of
 from leakbound.stats.steps import highest_passing
-from leakbound.stats.verdicts import Verdict, documents_needed, judge, likely_bounds, worst
+from leakbound.stats.verdicts import Verdict, judge, worst
 
 _MAX_POINTS = 100
 _MAX_LABEL_POINTS = 3_000
@@ -72,8 +71,7 @@ def sweep(
     scorer = scorer_for(gold, predictions, options)
     units = units_of(gold, options.cluster, options.weight)
     scores = _candidate_thresholds(predictions, options, needed=bool(floors) or not stated(stakes))
-    survival = survival_of(scorer, alone=bool(floors.keys() - {"recall"}))
-    overall = Curves(survival, units, options)
+    overall = Curves.of(scorer, units, options, alone=bool(floors.keys() - {"recall"}))
     if stated(stakes) and not overall.has_gold().any():
         raise InputError(Fault("it has no spans", "Costs and rates need some PII.", gold.name))
     if stakes.prevalence is not None:
@@ -148,7 +146,7 @@ def _by_label(
     grid = thin_out(grid, max(2, _MAX_LABEL_POINTS // max(1, len(scorer.rows))), must_keep)
     labels, choices = {}, {}
     for row, name in enumerate(scorer.rows):
-        curves = Curves(overall.survival, overall.units, overall.options, row)
+        curves = overall.for_row(row)
         is_gold = row < len(scorer.gold_rows)
         labels[name] = curves.points(grid, precision_only=not is_gold)
         if floors and is_gold:
@@ -162,18 +160,10 @@ def choose(curves: Curves, floors: Mapping[str, float], scores: Floats, *, alone
 
     def highest(metric: str) -> float | None:
         def passes(thresholds: Floats) -> Flags:
-            return curves.bounds(curves.sums(metric, thresholds, alone)).low >= floors[metric]
+            return curves.bounds(metric, thresholds, alone).low >= floors[metric]
 
         return highest_passing(
             curves.steps(metric, alone).between(lowest, float(scores[-1])), passes
-        )
-
-    def needed(metric: str) -> int | None:
-        sums, options = curves.sums(metric, lowest, alone), curves.options
-        return documents_needed(
-            lambda factor: likely_bounds(sums.times(factor), options.interval, options.confidence),
-            len(curves.survival.innocent),
-            floors[metric],
         )
 
     found = {metric: highest(metric) for metric in floors}
@@ -191,8 +181,10 @@ def choose(curves: Curves, floors: Mapping[str, float], scores: Floats, *, alone
         reason = f"even with every prediction kept, {metric} {how} {floors[metric]:g}"
         if figures[metric].value is None:
             reason = f"there are no gold spans to measure {metric} on"
+            if metric == "document_recall" and curves.has_gold().any():
+                reason = f"no document with PII was read whole, so {metric} is not measured"
         elif verdict == "insufficient":
-            sizes = [needed(metric) for metric in unmet]
+            sizes = [curves.documents_needed(one, floors[one], lowest, alone) for one in unmet]
             documents = None if None in sizes else max(size or 0 for size in sizes)
     return Choice(
         threshold=None if unmet else at,

@@ -10,6 +10,7 @@ from leakbound.compat.presidio.span_to_tag import ScoredSpan, tag_tokens
 from leakbound.compat.sentences import Sentence
 from leakbound.core.arrays import Ints
 from leakbound.core.documents import Span
+from leakbound.core.read_text import Stretches
 from leakbound.scoring.matching import iou_of
 from leakbound.scoring.outcomes import Outcomes, Scorer, Side
 from leakbound.scoring.ranges import overlapping_pairs
@@ -43,10 +44,25 @@ def pairs_by_block(scorer: Scorer, tokens: Mapping[int, Ints]) -> Iterator[list[
         first = outcomes.block.first
         gold = _by_document(outcomes.gold, gold_labels, first, len(texts))
         predicted = _by_document(outcomes.predicted, predicted_labels, first, len(texts))
-        yield [
-            Pair(text, _tokens(text, tokens.get(first + at), gold[at]), gold[at], predicted[at])
-            for at, text in enumerate(texts)
-        ]
+        pairs = []
+        for at, text in enumerate(texts):
+            own = _tokens(text, tokens.get(first + at), gold[at])
+            if unread := outcomes.block.unread_in(first + at):
+                own = _read_tokens(own, unread, gold[at])
+            pairs.append(Pair(text, own, gold[at], predicted[at]))
+        yield pairs
+
+
+def _read_tokens(
+    tokens: Sequence[Sequence[int]], unread: Stretches, gold: Sequence[Span]
+) -> list[Sequence[int]]:
+    """Keep the tokens that start in text that was read, or in a gold span."""
+    is_read = np.ones(max((end for _, end in tokens), default=0) + 1, bool)
+    for start, end in unread:
+        is_read[start:end] = False
+    for span in gold:
+        is_read[span.start : span.end] = True
+    return [token for token in tokens if is_read[token[0]]]
 
 
 def _labels(scorer: Scorer, outcomes: Outcomes) -> tuple[list[str], list[str]]:

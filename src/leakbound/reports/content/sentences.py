@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.judging import MODEL_JUDGED
 from leakbound.analysis.shared.figures import Estimate, Metrics
-from leakbound.analysis.shared.signature import Settings
+from leakbound.analysis.shared.signature import ANYTIME, Settings
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target
+from leakbound.analysis.shared.units import PASSAGE
+from leakbound.analysis.threshold.result import Sweep
 from leakbound.core.metrics import METRIC_TABLE
 from leakbound.core.wording import counted, listing
 from leakbound.reports.content.doubts import IN_DOUBT, still_leaking
@@ -46,6 +48,8 @@ def what_leaks(overall: Metrics) -> list[str]:
     else:
         verb = "leaks" if leaks(overall) == 1 else "leak"
         first = f"{leaks(overall):,} of {total} {verb}: {percent(1 - spans.value)}, likely {rate}."
+    if not documents.total:  # no document with PII was read whole
+        return [first]
     masked = f"{documents.hits:,} of {counted(documents.total or 0, 'document')} with PII"
     only = "Only " if documents.hits and documents.hits != documents.total else ""
     return [first, f"{only}{masked} {'is' if documents.hits == 1 else 'are'} fully masked."]
@@ -69,6 +73,10 @@ def warnings(settings: Settings, synthetic: bool) -> list[str]:
         said.append("Model-judged: a language model decided the inexact matches.")
     if "weight" in settings.options:
         said.append("Weighted: shares are for the population, counts as sampled.")
+    if isinstance(unmeasured := settings.options.get("unmeasured"), float) and unmeasured:
+        said.append(f"Unmeasured: {percent(unmeasured)} of the text is in far longer documents.")
+    if is_review(settings):
+        said.append("Reviewed passages: this gold leans towards the detector that was shown.")
     return said
 
 
@@ -81,14 +89,28 @@ def renamed_labels(mapping: Mapping[str, list[str]]) -> list[tuple[str, list[str
     return sorted(sources.items())
 
 
+def is_review(settings: Settings) -> bool:
+    """Say whether the gold was a review's, whose passages are counted in place of documents."""
+    return settings.interval == ANYTIME
+
+
 def sample_size(settings: Settings) -> str:
     """Count the independent units, as in `200 documents` or `12 patient clusters`."""
     unit = f"{settings.cluster} cluster" if settings.cluster else "document"
+    if is_review(settings) and settings.cluster in (PASSAGE, "document"):
+        unit = settings.cluster
     return counted(settings.units, unit)
 
 
 def interval_note(settings: Settings) -> str:
     """Say how the intervals were computed, and when they hold."""
+    if is_review(settings):
+        scope = "the reviewed corpus" if settings.cluster == PASSAGE else "this source"
+        return (
+            f"{level(settings.confidence)} intervals: guarded, over {sample_size(settings)}, and "
+            f"adjusted for what the reviewers miss. They hold for {scope} whenever the review "
+            "was stopped, but not if you tuned on these passages."
+        )
     method = _ASSUMPTIONS[settings.interval].format(units=sample_size(settings))
     return (
         f"{level(settings.confidence)} intervals: {method}. They hold for more documents "
@@ -111,7 +133,7 @@ def target_sentence(result: Evaluation, target: Target) -> str:
     if target.doubted:
         said += f"; {IN_DOUBT}"
     elif target.verdict == "insufficient":
-        said += f"; {still_needed(figure, target.documents_needed, result.documents)}"
+        said += f"; {needed_by(result, figure, target.documents_needed)}"
     if target.metric == "recall" and target.verdict == "pass":
         said += f". {still_leaking(result.overall.masked_recall).capitalize()}"
     return f"{said}."
@@ -134,15 +156,21 @@ def macro_notes(result: Evaluation, metrics: Iterable[str], most: int) -> list[s
     return notes
 
 
-def still_needed(figure: Estimate, needed: int | None, documents: int) -> str:
+def needed_by(result: Evaluation | Sweep, figure: Estimate, needed: int | None) -> str:
+    if is_review(result.settings):
+        return still_needed(figure, needed, result.inputs["gold"]["passages"], PASSAGE)
+    if needed is None and figure.value is not None and result.settings.options.get("unmeasured"):
+        return "more documents of these lengths would not settle it, as longer ones are unmeasured"
+    return still_needed(figure, needed, result.documents)
+
+
+def still_needed(figure: Estimate, needed: int | None, size: int, unit: str = "document") -> str:
     """Say why a verdict is insufficient, and what would settle it."""
     if figure.value is None:
         return "not measured"
     if needed is None:
-        return "no practical number of documents would settle it"
-    return (
-        f"about {counted(needed - documents, 'more document')} ({needed:,} in all) should settle it"
-    )
+        return f"no practical number of {unit}s would settle it"
+    return f"about {counted(needed - size, f'more {unit}')} ({needed:,} in all) should settle it"
 
 
 def slice_name(where: Where) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 from leakbound.analysis.judging import MODEL_JUDGED
-from leakbound.analysis.shared.signature import Settings
+from leakbound.analysis.shared.signature import ANYTIME, Settings
 from leakbound.core.wording import counted, listing
 from leakbound.reports.content import sentences
 from leakbound.reports.content.doubts import doubt_sentences
@@ -38,6 +38,8 @@ class HasSettings(Protocol):
 def common(result: HasSettings, span_counts: str = "") -> dict[str, Any]:
     """Return the fields of a `Part` that every scored result fills in the same way."""
     kind = "synthetic document" if result.synthetic else "labelled document"
+    if sentences.is_review(result.settings):
+        kind = "partly reviewed document"
     basis = [("Documents", f"{counted(result.documents, kind)}{span_counts}.")]
     if name := detector_name(result.inputs.get("predictions")):
         basis.append(("Detector", name))
@@ -47,7 +49,7 @@ def common(result: HasSettings, span_counts: str = "") -> dict[str, Any]:
     ]
     warnings = doubt_sentences(getattr(result, "doubts", ()))
     warnings += sentences.warnings(result.settings, result.synthetic)
-    if (method := result.settings.interval) != "guarded":
+    if (method := result.settings.interval) not in ("guarded", ANYTIME):
         warnings.append(f"The intervals are {method}, not guarded, and may overclaim.")
     return {
         "warnings": warnings,

@@ -142,7 +142,7 @@ def _may_not_claim(result: Evaluation) -> Iterator[str]:
         elif target.doubted:
             yield f"That overall {_goal(target)}: {IN_DOUBT}."
         elif target.verdict == "insufficient":
-            needed = sentences.still_needed(figure, target.documents_needed, result.documents)
+            needed = sentences.needed_by(result, figure, target.documents_needed)
             yield f"That overall {_goal(target)}: {needed}."
         if failed := _with_verdict(target, "fail"):
             yield f"That {_goal(target)} for {listing(failed, _MOST_NAMED)}: the target is missed."

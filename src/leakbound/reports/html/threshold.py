@@ -64,7 +64,7 @@ def _sentences(result: Sweep) -> Iterator[str]:
     elif result.verdict is not None:
         yield f"No threshold is certified for {goal}: {result.reason}."
         if needed := result.documents_needed:
-            yield f"{sentences.still_needed(first.recall, needed, result.documents).capitalize()}."
+            yield f"{sentences.needed_by(result, first.recall, needed).capitalize()}."
     elif not result.costs:
         yield (
             f"At the lowest threshold, {score(first.threshold, 4)}, recall is "

@@ -86,7 +86,7 @@ def _headline(result: Sweep) -> list[Text]:
         said = f": no threshold is certified for {words.floors_name(result)}: {result.reason}"
         if result.documents_needed:
             figure, needed = result.curve[0].recall, result.documents_needed
-            said += f"; {sentences.still_needed(figure, needed, result.documents)}"
+            said += f"; {sentences.needed_by(result, figure, needed)}"
         lines += paragraph(Text.assemble(verdict(result.verdict), said + "."), hang=2)
     lines += doubt_lines(result.doubts)
     if result.costs:
