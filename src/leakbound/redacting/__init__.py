@@ -1,0 +1,1 @@
+"""Mask texts and files with a detector, for `leakbound redact` and `leakbound.redactor`."""
