@@ -136,6 +136,13 @@ def test_copies_are_found_across_clusters_and_through_case_and_spaces():
     assert outcome(result) == ("insufficient", "duplicate-texts")
 
 
+def test_a_stock_phrase_in_every_conversation_is_no_reason_for_doubt():
+    gold, found = corpus(chat=range(80))
+    gold += [document(f"end{n}", "Thanks!", chat=n) for n in range(80)]
+    found += [document(f"end{n}", None) for n in range(80)]
+    assert outcome(leakbound.evaluate(gold, found, floor=FLOOR, cluster="chat")) == ("pass",)
+
+
 def test_copies_that_sample_drew_are_evidence_until_more_are_added():
     drawn = leakbound.sample(corpus([0] * 200)[0], 80).documents
 
@@ -241,6 +248,12 @@ def test_a_wrong_code_is_refused(tmp_path, code, error):
     assert error in from_flag.err
     assert error in from_policy.err
     assert "policy.toml:1" in from_policy.err
+
+
+def test_a_key_appended_to_a_policy_is_told_where_it_belongs(tmp_path):
+    done = run("check", write(tmp_path, SUITE + RULE + "require_lock = true"))
+    assert done.status == 2
+    assert "Move it to the top" in done.err
 
 
 def test_a_broken_lock_is_named_everywhere_and_stops_a_pass_only_if_required(tmp_path):

@@ -79,11 +79,15 @@ def write_report(
     report: "Report", html: Path | None, charts: Path | None, *, show_text: bool = False
 ) -> list[str]:
     """Write the page and the charts, and return the notices that say where they went."""
+    from leakbound.reports.charts import renderer
+
     notices = []
     if html:
         write_atomically(html, report.html(show_text=show_text))
         warning = " It holds corpus text." if show_text else ""
         notices.append(f"The report is in {html}.{warning}")
+        if renderer.has_failed():
+            notices.append(f"It has no line charts: {renderer.NoRoomToDrawError()}")
     if charts:
         number = len(report.save_charts(charts)) // 2
         notices.append(f"Saved {counted(number, 'chart')} in {charts}, as SVG and PNG.")

@@ -12,6 +12,8 @@ from leakbound.core.files import exists
 from leakbound.core.wording import quoted
 from leakbound.inputs.options import names_in
 
+# A key added at the end of a TOML file falls into the last table.
+_OFTEN_APPENDED = ("accept", "require_lock")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 
 
@@ -52,7 +54,11 @@ class PolicyTable:
     def allow(self, keys: Iterable[str]) -> None:
         for key in (key for key in self._values if key not in keys):
             self.has_unknown_keys = True
-            self.unknown("key", key, keys, key)
+            if key in _OFTEN_APPENDED:
+                remedy = "Move it to the top of the file, above the first [[suite]]."
+                self.fault(f"{quoted(key)} does not belong in this table", remedy, key)
+            else:
+                self.unknown("key", key, keys, key)
 
     def tables(self, key: str, *, needed: bool) -> list["PolicyTable"]:
         given = self._values.get(key, [])

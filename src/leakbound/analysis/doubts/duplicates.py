@@ -10,7 +10,7 @@ from leakbound.analysis.planning.sample import RECORD_FIELDS, recorded_draws
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import measure
 from leakbound.analysis.shared.units import Units
-from leakbound.core.arrays import Flags, Ints
+from leakbound.core.arrays import Flags
 from leakbound.core.corpus import Corpus
 from leakbound.core.doubts import Doubt
 from leakbound.inputs.options import Options
@@ -52,7 +52,10 @@ def copies_in(gold: Corpus, units: Units) -> Copies | None:
     repeats = int((original != own).sum())
     if not repeats:
         return None
-    distinct, unit = np.unique(_joined(units, original), return_inverse=True)
+    # A copy moves to its original's cluster. Joining the two clusters instead would let one
+    # stock phrase, such as "Thanks", chain every conversation into a single unit.
+    moved = original if units.of is None else units.of[original]
+    distinct, unit = np.unique(moved, return_inverse=True)
     clustered = units._replace(of=unit, number=len(distinct))
     shares = (1.0 if units.weights is None else units.weights) / np.bincount(original)[original]
     return Copies(repeats, len(gold), (clustered, clustered._replace(weights=shares)))
@@ -65,19 +68,6 @@ def _drawn(gold: Corpus) -> Flags:
         return np.zeros(len(gold), bool)
     codes, marks = gold.meta.column(RECORD_FIELDS[1])
     return np.array([bool(mark) for mark in marks])[codes]
-
-
-def _joined(units: Units, original: Ints) -> Ints:
-    """Number each document's unit, after joining the clusters that share a text."""
-    if units.of is None:
-        return original
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = np.ones(len(original)), (units.of, units.of[original])
-    graph = coo_array(links, shape=(units.number, units.number))
-    joined: Ints = connected_components(graph, directed=False)[1][units.of].astype(np.int64)
-    return joined
 
 
 def survives(floor: float, figure: Estimate, apart: Estimate, merged: Estimate) -> bool:

@@ -55,6 +55,11 @@ def render(function: str, source: object, **options: Any) -> bytes:
     raise NoRoomToDrawError
 
 
+def has_failed() -> bool:
+    """Whether a chart could not be drawn under the present limit."""
+    return _memory_limits() in _failed_under
+
+
 def _memory_limits() -> tuple[int, ...]:
     if sys.platform == "win32":
         return ()

@@ -22,7 +22,8 @@ def doubt_advice(doubt: Doubt) -> str:
     advice = f"{doubt.sentence} {doubt.remedy}"
     if doubt.code == BROKEN_LOCK:
         return advice
-    how = f"--accept {doubt.code}" if doubt.suite is None else f'accept = ["{doubt.code}"]'
+    in_policy = f'accept = ["{doubt.code}"] in the suite'
+    how = f"--accept {doubt.code}" if doubt.suite is None else in_policy
     return f"{advice} If you are sure that it does no harm, say so with {how}."
 
 
