@@ -65,7 +65,7 @@ def _is_implausibly_flawless(scorer: Scorer) -> bool:
     pairs = ((_keys(block.spans), _keys(predictions.within(block))) for block in gold.blocks)
     is_flawless = all(np.array_equal(np.sort(own), np.sort(found)) for own, found in pairs)
     # A review starts from the detector's spans, and rules can be flawless on generated text.
-    return is_flawless and getattr(gold, "passages", None) is None and not is_synthetic(gold)
+    return is_flawless and gold.passages is None and not is_synthetic(gold)
 
 
 def _prelabel_findings(scorer: Scorer) -> Findings:

@@ -42,7 +42,7 @@ def copies_in(gold: Corpus, units: Units) -> Copies | None:
 
     A random draw is exempt: its repeats are as common in the population, so each is evidence.
     """
-    if getattr(gold, "passages", None) is not None or (drawn := _drawn(gold)).all():
+    if gold.passages is not None or (drawn := _drawn(gold)).all():
         return None
     texts = (text for texts in gold.texts_by_block() for text in texts)
     hashes = np.fromiter((hash("".join(text.split()).lower()) for text in texts), np.int64)
