@@ -15,7 +15,7 @@ from typing import Any
 
 from leakbound.core.absent_values import AbsentValue, number_absent_values
 from leakbound.core.documents import Span
-from leakbound.core.errors import DetectorError, LeakboundError
+from leakbound.core.errors import DetectorError, LeakboundError, with_flags
 from leakbound.core.wording import printable
 from leakbound.formats import key_names
 
@@ -75,7 +75,7 @@ def in_order(spans: Iterable[Span]) -> list[Span]:
 def safe_cause(error: BaseException) -> str:
     """Name an error and its place. Another library's message may quote the text, so is omitted."""
     if isinstance(error, LeakboundError):
-        return str(error)
+        return with_flags(error)
     frames = traceback.extract_tb(error.__traceback__)
     where = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     return printable(f"raised {type(error).__name__}{where}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from leakbound.core.absent_values import number_absent_values
 from leakbound.core.documents import Span
-from leakbound.core.errors import DetectorError
+from leakbound.core.errors import DetectorError, with_flags
 from leakbound.detectors.adapting.answers import in_order
 from leakbound.detectors.adapting.everywhere import other_occurrences, without_nested
 from leakbound.detectors.adapting.windows import Window, cut_windows
@@ -70,6 +70,6 @@ def _join(text: str, answers: list[tuple[Window, Outcome]]) -> Outcome:
     try:
         whole += other_occurrences(text[:read], whole)
     except DetectorError as error:
-        return str(error)
+        return with_flags(error)
     spans = in_order([*absent, *without_nested([*whole, *at_an_edge])])
     return Found(number_absent_values(spans), len(text) - read)

@@ -10,7 +10,7 @@ import time
 from contextlib import closing, suppress
 from typing import BinaryIO
 
-from leakbound.core.errors import DetectorError, InputError, LeakboundError
+from leakbound.core.errors import DetectorError, InputError, LeakboundError, with_flags
 from leakbound.core.wording import printable
 from leakbound.detectors.base import UnavailableError
 from leakbound.detectors.workers.worker import Call, InProcess, Recipe
@@ -33,7 +33,7 @@ def serve() -> None:
     except (InputError, UnavailableError) as error:
         _send(replies, error)
     except LeakboundError as error:
-        _send(replies, DetectorError(str(error)))
+        _send(replies, DetectorError(with_flags(error)))
 
 
 def _answer(calls: list[Call], worker: InProcess, replies: BinaryIO, nowhere: int) -> None:
