@@ -29,6 +29,7 @@ def detect(
     format: str | None = None,
     encoding: str | None = None,
     columns: str | Mapping[str, str] | None = None,
+    fields: str | Sequence[str] | None = None,
     tag_names: str | Sequence[str] | None = None,
     restart: bool = False,
     **options: Unpack[DetectKeywords],
@@ -41,7 +42,7 @@ def detect(
             text to its spans.
         output: Where to write the predictions. A broken run with the same output resumes.
         format: The corpus's format, when it is not recognised.
-        encoding, columns, tag_names: As for `read`.
+        encoding, columns, fields, tag_names: As for `read`.
         restart: Discard the work of an earlier, unfinished run.
         options: Those of `leakbound detect --help`, with `_` for `-`: `filter`, `threshold`,
             `timeout`, `workers`, `on_failure`, `window` and so on; and `progress=True`.
@@ -64,7 +65,13 @@ def detect(
         if stored:
             check_output(record_path(output), inputs)
     chosen = read_options(
-        {"format": format, "encoding": encoding, "columns": columns, "tag_names": tag_names}
+        {
+            "format": format,
+            "encoding": encoding,
+            "columns": columns,
+            "fields": fields,
+            "tag_names": tag_names,
+        }
     )
     reading = Reading(Source(corpus, "corpus"), "corpus", chosen, texts_only=True)  # type: ignore[arg-type]
     documents = documents_of(reading)

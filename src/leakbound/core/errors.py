@@ -13,6 +13,18 @@ MAX_FAULTS = 20
 class LeakboundError(Exception):
     """The base of every error that leakbound raises on purpose. Its message is safe to log."""
 
+    @property
+    def _message(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return self._message
+
+
+def with_flags(error: BaseException) -> str:
+    """Return an error's message before it is reworded, for a worker to pass on to its caller."""
+    return error._message if isinstance(error, LeakboundError) else str(error)
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -47,7 +59,8 @@ class InputError(LeakboundError, ValueError):
         self.faults = faults
         self.more = more
 
-    def __str__(self) -> str:
+    @property
+    def _message(self) -> str:
         lines = fault_lines(self.faults)
         if self.more:
             lines.append(f"Stopped after {len(self.faults)} faults; there are more.")

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -53,6 +53,17 @@ class Meta:
             self._columns[field, exact] = self._column(field, exact)
         return self._columns[field, exact]
 
+    def records(self, ids: Sequence[str]) -> Ints | None:
+        """Number each document's record, if any document is a field of a chat or other record."""
+        if "record" not in self.fields or "field" not in self.fields:
+            return None
+        codes, names = self.column("record", exact=True)
+        pairs = zip(ids, codes.tolist(), strict=True)
+        is_field = np.array([name.startswith(f"{names[code]}#") for name, code in pairs])
+        own = len(names) + np.arange(len(codes))
+        numbers: Ints = np.unique(np.where(is_field, codes, own), return_inverse=True)[1]
+        return numbers if is_field.any() else None
+
     def _column(self, field: str, exact: bool) -> tuple[Ints, list[str | None]]:
         texts = [as_text(json.loads(one), field) for one in self._distinct]
         if not exact:
@@ -66,6 +77,10 @@ def value_key(value: str) -> str:
     """Return a key that ignores case, outer spaces, Unicode form, and the ".0" of a number."""
     key = unicodedata.normalize("NFC", value.strip().casefold())
     return whole[1] if key[-1:] == "0" and (whole := _WHOLE_DECIMAL.fullmatch(key)) else key
+
+
+def is_same_value(one: str | None, other: str | None) -> bool:
+    return one == other or (bool(one and other) and value_key(one or "") == value_key(other or ""))
 
 
 def _commonest_spellings(texts: list[str | None], documents: list[int]) -> list[str | None]:

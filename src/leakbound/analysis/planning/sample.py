@@ -54,6 +54,7 @@ class Draw(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="dra
     mark: str  # each document's `sample_draw`
     strata: list[Stratum]
     notices: list[str]
+    unit: str = "document"  # what was drawn and is counted here: "document" or "record"
 
 
 class RecordedDraw(NamedTuple):
@@ -65,6 +66,30 @@ class RecordedDraw(NamedTuple):
     intact: bool  # true if the texts and weights are unchanged
 
 
+class _Units(NamedTuple):
+    """What is drawn: documents, or the records that they are fields of."""
+
+    noun: str
+    ids: list[str]
+    stratum: Ints
+    of: Ints  # each document's unit
+
+    def documents(self, chosen: Ints) -> Ints:
+        sizes = np.bincount(self.of)
+        return np.argsort(self.of, kind="stable")[ranges(starts_of(sizes)[chosen], sizes[chosen])]
+
+
+def _units(population: Corpus, slicing: Slicing) -> _Units:
+    if (record := population.meta.records(population.ids)) is None:
+        return _Units("document", population.ids, slicing.part, np.arange(len(population)))
+    firsts = np.unique(record, return_index=True)[1]
+    if (slicing.part != slicing.part[firsts][record]).any():
+        cause = f"--by {listing(slicing.fields)} would split records, which are drawn whole"
+        raise InputError(Fault(cause, "Name a field that describes the whole record."))
+    ids = [population.ids[at] for at in firsts.tolist()]
+    return _Units("record", ids, slicing.part[firsts], record)
+
+
 def draw(
     population: Corpus,
     size: int,
@@ -73,29 +98,36 @@ def draw(
     min_per_stratum: int,
     seed: int,
 ) -> tuple[list[Document], Draw]:
-    """Return the sample and its record. It is shuffled, so any prefix is a random sample too."""
+    """Return the sample and its record. It is shuffled, so any prefix is a random sample too.
+
+    Where documents are the fields of chats or other records, whole records are drawn.
+    """
     slicing = Slicing(population, by, [])
-    sizes = np.bincount(slicing.part)
+    units = _units(population, slicing)
+    sizes = np.bincount(units.stratum)
     minimum = max(min_per_stratum, 1 if allocation == "equal" else 0)
-    _check(population, slicing, size, int(np.minimum(minimum, sizes).sum()))
+    _check(population, slicing, units, size, int(np.minimum(minimum, sizes).sum()))
     shares = np.ones(len(sizes)) if allocation == "equal" else sizes.astype(np.float64)
     quota = quotas(sizes, size, shares, minimum)
     taken = rounded(quota, float(_random_keys(seed, "start", [""])[0] >> 11) / 2**53)
     # Rounded at random, proportional quotas give every document exactly the same chance.
-    equal_weights = np.allclose(quota / sizes, size / len(population), rtol=1e-9, atol=0)
-    weights = np.full(len(sizes), len(population) / size) if equal_weights else sizes / taken
-    order = np.lexsort((_random_keys(seed, "draw", population.ids), slicing.part))
+    equal_weights = np.allclose(quota / sizes, size / len(units.ids), rtol=1e-9, atol=0)
+    weights = np.full(len(sizes), len(units.ids) / size) if equal_weights else sizes / taken
+    order = np.lexsort((_random_keys(seed, "draw", units.ids), units.stratum))
     chosen = order[ranges(starts_of(sizes), taken)]
-    chosen = chosen[np.argsort(_random_keys(seed, "order", (population.ids[at] for at in chosen)))]
+    chosen = chosen[np.argsort(_random_keys(seed, "order", (units.ids[at] for at in chosen)))]
+    chosen = units.documents(chosen)
     own, earlier = weights[slicing.part[chosen]], sampling_weights(population, None)[1]
     own = own if earlier is None else own * earlier[chosen]
+    effective = effective_documents(own[np.unique(units.of[chosen], return_index=True)[1]])
     method = "stratified" if len(sizes) > 1 else "random"
     drawn = _with_unmeasured(population, chosen, earlier)
     documents, mark = _with_draw_meta(drawn, own.tolist(), method)
     columns = slicing.parts, sizes.tolist(), taken.tolist(), weights.tolist()
     return documents, Draw(
         inputs={"population": population.provenance},
-        population=len(population),
+        population=len(units.ids),
+        unit=units.noun,
         documents=size,
         by=list(by),
         allocation=allocation,
@@ -103,7 +135,7 @@ def draw(
         seed=seed,
         mark=mark,
         strata=[Stratum(*row) for row in zip(*columns, strict=True)],
-        notices=[*population.notices, *_notices(taken, effective_documents(own), equal_weights)],
+        notices=[*population.notices, *_notices(taken, effective, equal_weights)],
     )
 
 
@@ -123,16 +155,16 @@ def recorded_draws(gold: Corpus) -> list[RecordedDraw]:
     ]
 
 
-def _check(population: Corpus, slicing: Slicing, size: int, min_size: int) -> None:
+def _check(population: Corpus, slicing: Slicing, units: _Units, size: int, min_size: int) -> None:
     if by_span := [name for name in slicing.fields if name in (*slicing.traits, "label")]:
         cause = f"--by {listing(by_span)} cuts spans, not documents"
         raise InputError(Fault(cause, "Name a meta field, or document_length."))
-    if size > len(population):
-        cause = f"it has {counted(len(population), 'document')}, too few to draw {size:,}"
+    if size > len(units.ids):
+        cause = f"it has {counted(len(units.ids), units.noun)}, too few to draw {size:,}"
         raise InputError(Fault(cause, "Lower -n.", population.name))
     if size < min_size:
         strata = counted(len(slicing.parts), "stratum", "strata")
-        cause = f"{strata} need at least {min_size:,} documents in all"
+        cause = f"{strata} need at least {counted(min_size, units.noun)} in all"
         raise InputError(Fault(cause, "Raise -n, or ask for fewer from each."))
 
 

@@ -17,6 +17,7 @@ from leakbound.analysis.shared.targets import checked_limits
 from leakbound.analysis.shared.units import Units, require_whole_documents
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.errors import Fault, InputError, unknown_name
+from leakbound.core.meta import is_same_value
 from leakbound.core.metrics import require_measured
 from leakbound.core.wording import listing, printable
 from leakbound.inputs.options import Options
@@ -163,10 +164,10 @@ def _value_name(value: str | None) -> str:
 
 def _index_of(choices: Sequence[Mapping[str, str | None]], where: Mapping[str, str]) -> int:
     for place, choice in enumerate(choices):
-        if all(where[field] == _value_name(value) for field, value in choice.items()):
+        if all(is_same_value(where[field], _value_name(one)) for field, one in choice.items()):
             return place
     for field in choices[0]:
         values = sorted({_value_name(choice[field]) for choice in choices})
-        if where[field] not in values:
+        if not any(is_same_value(where[field], value) for value in values):
             raise InputError(unknown_name(f"{printable(field)} value", where[field], values))
     raise InputError(Fault("no document has all these values", "Leave one --where out."))

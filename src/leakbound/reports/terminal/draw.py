@@ -15,7 +15,7 @@ _MOST_STRATA = 30
 
 def draw_lines(result: Draw) -> list[Text]:
     how = f"stratified by {', '.join(result.by)}" if result.by else "at random"
-    drew = f"Drew {result.documents:,} of {counted(result.population, 'document')}"
+    drew = f"Drew {result.documents:,} of {counted(result.population, result.unit)}"
     lines = paragraph(f"{drew}, {how}, with seed {result.seed}.", "bold")
     if not result.by:
         return lines
