@@ -21,6 +21,7 @@ WORDS = {
     "utf16": "count UTF-16 units",
     "bytes": "count UTF-8 bytes",
     "graphemes": "count graphemes",
+    "tokens": "count the record's tokens",
     "inclusive": "have inclusive ends",
     "one-based": "count from 1",
     "lf": "count CRLF as one character",
@@ -31,7 +32,7 @@ WORDS = {
     "nfc": "count in the text after Unicode normalisation (NFC)",
     "nfd": "count in the text after Unicode normalisation (NFD)",
 }
-_EXCLUSIVE = (UNITS, ("lf", "crlf"), ("bom", "no-bom"), ("nfc", "nfd"))
+_EXCLUSIVE = ((*UNITS, "tokens"), ("lf", "crlf"), ("bom", "no-bom"), ("nfc", "nfd"))
 # The code points from which a character takes one more unit.
 _WIDER_FROM = {"bytes": (0x80, 0x800, 0x10000), "utf16": (0x10000,)}
 _LARGEST = 2**40

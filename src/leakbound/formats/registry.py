@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from types import ModuleType
 
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.core.tags import REPAIRS
@@ -12,6 +13,8 @@ from leakbound.formats import limits
 from leakbound.formats.annotators import one_a_document
 from leakbound.formats.files.source import Source
 from leakbound.formats.offsets import words_in
+from leakbound.formats.readers.inception.projects import project_files
+from leakbound.formats.readers.refused import refuse_by_name
 from leakbound.formats.records import Format, Reading, Record
 
 # Each format's module in `readers/` and its `Format`. Recognition tries them in this order, so
@@ -19,8 +22,17 @@ from leakbound.formats.records import Format, Reading, Record
 FORMATS = {
     "brat": "tools.brat.FORMAT",
     "docbin": "tools.docbin.FORMAT",
+    "uima-xmi": "inception.uima.XMI",
+    "uima-json": "inception.uima.JSON",
+    "webanno-tsv": "inception.webanno_tsv.FORMAT",
+    "bioc": "corpora.bioc.FORMAT",
+    "pubtator": "corpora.pubtator.FORMAT",
     "i2b2": "corpora.i2b2.FORMAT",
+    "conll": "tagged.conll.FORMAT",
+    "argilla": "tools.argilla.FORMAT",
     "label-studio": "tools.label_studio.FORMAT",
+    "dataturks": "tools.dataturks.FORMAT",
+    "privacy-filter": "services.privacy_filter.FORMAT",
     "presidio": "corpora.published.PRESIDIO",
     "stockmark": "corpora.published.STOCKMARK",
     "ai4privacy": "corpora.published.AI4PRIVACY",
@@ -28,23 +40,28 @@ FORMATS = {
     "gretel": "corpora.published.GRETEL",
     "cluener": "corpora.published.CLUENER",
     "tab": "corpora.published.TAB",
-    "prodigy": "tools.annotation_tools.PRODIGY",
+    "prodigy": "tools.prodigy.FORMAT",
     "spacy": "tools.spacy_json.FORMAT",
+    "token-spans": "tagged.token_spans.FORMAT",
+    "token-rows": "tagged.token_rows.FORMAT",
     "tokens": "tagged.token_lists.FORMAT",
-    "comprehend": "services.clouds.COMPREHEND",
-    "azure": "services.clouds.AZURE",
-    "google-dlp": "services.clouds.GOOGLE_DLP",
+    "comprehend": "services.comprehend.FORMAT",
+    "azure": "services.azure.FORMAT",
+    "google-dlp": "services.google_dlp.FORMAT",
     "openmed": "services.replies.OPENMED",
     "transformers": "services.replies.TRANSFORMERS",
     "presidio-rest": "services.replies.PRESIDIO_REST",
-    "doccano": "tools.annotation_tools.DOCCANO",
+    "doccano": "tools.doccano.FORMAT",
     "by-id": "services.replies.BY_ID",
     "inline": "inline.FORMAT",
     "table": "span_rows.FORMAT",
     "jsonl": "native.FORMAT",
-    "conll": "tagged.conll.FORMAT",
     "text": "inline.PLAIN",
 }
+# The replies of these may be split over files, so their module's `whole_replies` sees them all.
+_SPLIT_REPLIES = ("comprehend", "azure")
+# The files of these depend on each other, and cannot be read as independent shards.
+_READ_TOGETHER = ("brat", "uima-xmi", "uima-json", "webanno-tsv", *_SPLIT_REPLIES)
 _ALIASES = {
     **dict.fromkeys(("csv", "tsv", "excel", "xlsx", "parquet"), "table"),
     "json": "jsonl",
@@ -52,14 +69,18 @@ _ALIASES = {
     "meddocan": "i2b2",
     "n2c2": "i2b2",
     "xml": "i2b2",
+    "conllu": "conll",
+    "xmi": "uima-xmi",
+    **dict.fromkeys(("gliner", "spert", "dygie"), "token-spans"),
 }
 # A folder's documents are its files from the first of these groups that it holds.
 _SUFFIX_GROUPS = (
+    (".xmi",),
     (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet", ".spacy", ".xml", ".out"),
-    (".conll", ".bio", ".iob", ".iob2", ".bmes"),
+    (".conll", ".conllu", ".conllup", ".pubtator", ".bio", ".iob", ".iob2", ".bmes"),
     (".txt", ".text"),
 )
-_SIDECARS = ("readme", "license", "licence", "dataset_info", "dataset_infos", "state")
+_SIDECARS = ("readme", "license", "licence", "dataset_info", "dataset_infos", "state", "typesystem")
 
 
 def read_records(reading: Reading) -> Iterator[Record]:
@@ -70,36 +91,52 @@ def every_record(reading: Reading) -> Iterator[Record]:
     """Read the input, with one record for each annotator of a document."""
     options = reading.options
     require_choice("--repair", options.repair, REPAIRS)
-    if options.offsets is not None:
-        words_in(options.offsets, reading.option("offsets"))
-    name = _ALIASES.get(options.format or "", options.format)
+    name = _named_format(reading)
     if name is not None:
         require_choice(reading.option("format"), name, list(FORMATS))
-    if reading.source.container in ("folder", "zip"):
-        brat = _format("brat")
-        if name != "brat" and (name or not brat.recognises(reading)):
-            return _read_members(reading, name)
-        name = "brat"
-    return _read_file(reading, name)
+    if reading.source.container not in ("folder", "zip"):
+        name = name or _recognise(reading)
+        return _whole(_read_file(reading, name), name, reading)
+    if name == "brat" or (name is None and _format("brat").recognises(reading)):
+        return _read_file(reading, "brat")
+    return _whole(_read_members(reading, name), format_of(reading), reading)
+
+
+def _named_format(reading: Reading) -> str | None:
+    options, flag = reading.options, reading.option("offsets")
+    name = _ALIASES.get(options.format or "", options.format)
+    if options.offsets is None or "tokens" not in words_in(options.offsets, flag):
+        return name
+    if name not in (None, "token-spans", "jsonl", "table"):
+        cause = f"{flag} tokens is for records that list their tokens"
+        raise InputError(Fault(cause, f"Leave out {reading.option('format')}."))
+    return "token-spans"
+
+
+def _whole(records: Iterator[Record], name: str | None, reading: Reading) -> Iterator[Record]:
+    if name in _SPLIT_REPLIES:
+        records = _module(name).whole_replies(records, reading)
+    return records
 
 
 def format_of(reading: Reading) -> str | None:
     """Name the format of a file, or of a folder's first file. Return None if none fits."""
-    if name := reading.options.format:
-        return _ALIASES.get(name, name)
+    if name := _named_format(reading):
+        return name
     if reading.source.container in ("folder", "zip"):
         if _format("brat").recognises(reading):
             return "brat"
         members = _document_files(reading.source)
         return format_of(replace(reading, source=members[0])) if members else None
     with limits.within_memory(reading.source.name):
+        refuse_by_name(reading.source)
         return next((name for name in FORMATS if _format(name).recognises(reading)), None)
 
 
 def shards_of(reading: Reading) -> list[Path]:
     """List the files that can be read independently, or none if the input cannot be split."""
     source = reading.source
-    if not source.is_folder or format_of(reading) == "brat":
+    if not source.is_folder or format_of(reading) in _READ_TOGETHER:
         return []
     members = _document_files(source)
     is_plain = len(members) == len(source.members) and not any(
@@ -112,10 +149,12 @@ def no_documents(reading: Reading) -> Fault:
     return Fault("it holds no documents", "Check that it is the right input.", reading.source.name)
 
 
+def _module(name: str) -> ModuleType:
+    return importlib.import_module(f"leakbound.formats.readers.{FORMATS[name].rpartition('.')[0]}")
+
+
 def _format(name: str) -> Format:
-    module, _, attribute = FORMATS[name].rpartition(".")
-    readers = importlib.import_module(f"leakbound.formats.readers.{module}")
-    found: Format = getattr(readers, attribute)
+    found: Format = getattr(_module(name), FORMATS[name].rpartition(".")[2])
     return found
 
 
@@ -131,11 +170,16 @@ def _read_file(reading: Reading, name: str | None) -> Iterator[Record]:
 
 
 def _document_files(source: Source) -> list[Source]:
-    files = [one for one in source.members if one.stem.lower() not in _SIDECARS]
+    files = project_files(source)
+    source.cache["is project"] = bool(files)
+    if not files:
+        files = [one for one in source.members if one.stem.lower() not in _SIDECARS]
+        groups = ([one for one in files if one.suffix in group] for group in _SUFFIX_GROUPS)
+        files = next(filter(None, groups), files)
     for file in files:
         file.cache["parent"] = source
-    kinds = ([one for one in files if one.suffix in kind] for kind in _SUFFIX_GROUPS)
-    return next(filter(None, kinds), files)
+    source.cache["documents"] = files
+    return files
 
 
 def _read_members(reading: Reading, name: str | None) -> Iterator[Record]:

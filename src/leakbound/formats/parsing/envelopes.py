@@ -25,13 +25,14 @@ def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[
             yield line, row
             continue
         keys = _keys(row)
-        if reading.options.format == "by-id" or _is_by_id(row, keys, reading):
+        listed = None if reading.options.format == "by-id" else _collection(row, keys)
+        if listed is not None:
+            yield from ((line, _unwrap_reply(one)) for one in listed)
+        elif reading.options.format == "by-id" or _is_by_id(row, keys, reading):
             reading.source.cache["by id"] = True
             for name, value in row.items():
                 inner = {"response": value} if isinstance(value, Mapping) else {"spans": value}
                 yield line, _unwrap_reply({"id": name, **inner})
-        elif (listed := _collection(row, keys)) is not None:
-            yield from ((line, _unwrap_reply(one)) for one in listed)
         else:
             yield line, row if keys.keys().isdisjoint(_REPLIES) else _unwrap_reply(row)
 
@@ -55,9 +56,19 @@ def _is_by_id(row: Mapping[Any, Any], keys: dict[str, Any], reading: Reading) ->
 def _collection(row: Mapping[Any, Any], keys: dict[str, Any]) -> list[Any] | None:
     if not _NEVER_IN_A_WRAPPER.isdisjoint(keys):
         return None
-    found = [row[key] for name, key in keys.items() if name in _COLLECTIONS]
-    found = [one for one in found if isinstance(one, list) and one and _is_document(one[0])]
+    lists = {
+        name: row[key] for name, key in keys.items() if isinstance(row[key], list) and row[key]
+    }
+    found = [one for name, one in lists.items() if name in _COLLECTIONS and _is_document(one[0])]
+    found = found or [one for one in lists.values() if _is_labelled_document(one[0])]
     return found[0] if len(found) == 1 else None
+
+
+def _is_labelled_document(value: object) -> bool:
+    """Such a list is the documents, whatever its key. A chat's messages have a role."""
+    keys = _keys(value).keys()
+    has_both = not keys.isdisjoint(key_names.SURE_TEXT) and not keys.isdisjoint(key_names.SPANS)
+    return has_both and keys.isdisjoint(("role", *key_names.START))
 
 
 def _is_document(value: object) -> bool:

@@ -1,6 +1,7 @@
 """Write tasks for Label Studio to import, and the labelling interface that goes with them."""
 
 import html
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from leakbound.core.documents import Document, Span
 from leakbound.formats.parsing.json_values import encoded
 
 _CONTROL, _OBJECT = "label", "text"
+_NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def tasks(documents: Iterable[Document], spans_as: str | None = None) -> Iterator[bytes]:
@@ -26,12 +28,17 @@ def labelling_config(labels: Iterable[str]) -> str:
     lines = [
         "<View>",
         f'  <Labels name="{_CONTROL}" toName="{_OBJECT}">',
-        *(f'    <Label value="{html.escape(label)}"/>' for label in sorted(set(labels))),
+        *(f'    <Label value="{html.escape(_label(label))}"/>' for label in sorted(set(labels))),
         "  </Labels>",
         f'  <Text name="{_OBJECT}" value="${_OBJECT}"/>',
         "</View>",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _label(label: str) -> str:
+    """Escape what an XML attribute cannot hold. Tasks must spell a label as the interface does."""
+    return _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], label)
 
 
 def _task(document: Document, spans_as: str | None) -> dict[str, Any]:
@@ -50,6 +57,6 @@ def _result(span: Span, number: int, text: str) -> dict[str, Any]:
         "from_name": _CONTROL,
         "to_name": _OBJECT,
         "type": "labels",
-        "value": {**value, "labels": [span.label]},
+        "value": {**value, "labels": [_label(span.label)]},
         **({} if span.score is None else {"score": span.score}),
     }

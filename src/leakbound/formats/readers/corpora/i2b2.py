@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from leakbound.formats import limits
 from leakbound.formats.annotators import are_annotators
 from leakbound.formats.parsing.fields import Fields, as_offset
+from leakbound.formats.parsing.xml import parse_xml
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 if TYPE_CHECKING:
@@ -24,14 +24,14 @@ def _recognises(reading: Reading) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     source = reading.source
     try:
-        root = _parse_xml(source.text(), reading)
+        root = parse_xml(reading)
         if root is None:
             return
         parts = {child.tag.upper(): child for child in root}
         if "TEXT" not in parts or len(parts["TEXT"]) or len(parts) < len(root):
-            remedy = "XML is read as in i2b2 2014; for tags in the text, add "
+            remedy = "XML is read in the layouts of i2b2 2014, BioC and UIMA XMI."
             cause = "the root does not hold one TEXT of plain text and one TAGS"
-            raise MalformedError(cause, f"{remedy}{reading.option('format')} inline.")
+            raise MalformedError(cause, remedy)
         spans = [_span(tag) for tag in parts.get("TAGS", ())]
     except MalformedError as error:
         reading.fault(error.cause, error.remedy)
@@ -47,25 +47,6 @@ def read(reading: Reading) -> Iterator[Record]:
             parent.cache["by folder"] = are_annotators(files)
         record.annotator = source.plain_path.parent.name if parent.cache["by folder"] else None
     yield record
-
-
-def _parse_xml(text: str, reading: Reading) -> "Element | None":
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import ParseError, fromstring
-
-    if text.count("<") > 2 * limits.DOCUMENT_SPANS:
-        cause = f"it has more tags than the limit of {limits.DOCUMENT_SPANS:,} spans allows"
-        raise MalformedError(cause, "Split it into several documents.")
-    try:
-        return fromstring(text.lstrip())
-    except DefusedXmlException:
-        cause = "it declares XML entities, which are never expanded"
-        raise MalformedError(cause, "Remove the DOCTYPE, and write their text in place.") from None
-    except (ParseError, LookupError, ValueError) as error:
-        line, column = getattr(error, "position", (1, 0))
-        remedy = "Mend the XML there; a file cut short also gives this."
-        reading.fault(f"invalid XML at column {column + 1}", remedy, line)
-        return None
 
 
 def _span(tag: "Element") -> RawSpan:

@@ -1,14 +1,22 @@
 """Read published PII data sets in the layouts that their authors release."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from leakbound.formats import limits
-from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_offset
+from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_offset, as_text
 from leakbound.formats.parsing.rows import objects_in, records_of, sample_fields, with_keys
 from leakbound.formats.parsing.span_shapes import marks_in, record_of
 from leakbound.formats.readers import native
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
+
+_AI4PRIVACY_KEYS = (
+    *("privacy_mask", "span_labels", "unmasked_text", "target_text", "masked_text"),
+    *("mbert_text_tokens", "mbert_bio_labels", "tokenised_text", "bio_labels"),
+    *("mbert_tokens", "mbert_token_classes", "tokenised_unmasked_text", "token_entity_labels"),
+)
+_NUMBERED_LABEL = re.compile(r"^\[|(_\d+)?\]$|_\d+$")
 
 
 def _presidio(fields: Fields, reading: Reading, line: int) -> Record:
@@ -23,10 +31,25 @@ def _stockmark(fields: Fields, reading: Reading, line: int) -> Record:
     return record_of(fields, marks_in(spans, '"entities"', reading), reading, line, "entities")
 
 
+def _is_ai4privacy(reading: Reading) -> bool:
+    return any(
+        ("source_text" in one and "privacy_mask" in one)
+        or ("unmasked_text" in one and one.key("span_labels", "privacy_mask") in one)
+        for one in sample_fields(reading)
+    )
+
+
 def _ai4privacy(fields: Fields, reading: Reading, line: int) -> Record:
-    spans = marks_in(fields.need("privacy_mask"), '"privacy_mask"', reading)
-    copies = ("target_text", "masked_text", "span_labels", "mbert_text_tokens", "mbert_bio_labels")
-    return record_of(fields, spans, reading, line, "privacy_mask", *copies)
+    text = as_text(fields.get("unmasked_text"), '"unmasked_text"')
+    if text is None:
+        spans = marks_in(fields.need("privacy_mask"), '"privacy_mask"', reading)
+        return record_of(fields, spans, reading, line, *_AI4PRIVACY_KEYS)
+    # The first releases number each value, as in CITY_1, and label the rest of the text O.
+    given = fields.need("span_labels", "privacy_mask")
+    spans = [one for one in marks_in(given, "the labels", reading) if one.label != "O"]
+    for span in spans:
+        span.label = _NUMBERED_LABEL.sub("", span.label)
+    return record_of(fields, spans, reading, line, *_AI4PRIVACY_KEYS, text=text)
 
 
 def _by_uid(reading: Reading) -> Iterator[Record]:
@@ -100,9 +123,7 @@ def _is_tab(reading: Reading) -> bool:
 
 PRESIDIO = Format(with_keys("full_text", "spans"), partial(records_of, convert=_presidio))
 STOCKMARK = Format(with_keys("curid", "entities"), partial(records_of, convert=_stockmark))
-AI4PRIVACY = Format(
-    with_keys("source_text", "privacy_mask"), partial(records_of, convert=_ai4privacy)
-)
+AI4PRIVACY = Format(_is_ai4privacy, partial(records_of, convert=_ai4privacy))
 NEMOTRON = Format(with_keys("uid", "spans", "document_type"), _by_uid)
 GRETEL = Format(_is_gretel, _by_uid)
 CLUENER = Format(_is_cluener, partial(records_of, convert=_cluener))

@@ -1,149 +1,208 @@
-"""Read CoNLL files: a token and its tag on each line, and a blank line after each sentence."""
+"""Read the CoNLL family: a token on each line, in columns, and a blank line after a sentence."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
-from leakbound.core.tags import OUTSIDE, Tag, parse_tag
-from leakbound.core.wording import counted
 from leakbound.formats import key_names, limits
 from leakbound.formats.files.lines import filled_lines
-from leakbound.formats.readers.tagged.sentences import Sentence, sentence_records
-from leakbound.formats.records import Format, Reading, Record
+from leakbound.formats.parsing.json_values import is_json
+from leakbound.formats.readers.choosing import named
+from leakbound.formats.readers.tagged.tag_columns import (
+    CONLLU_NAMES,
+    TAG_NAMES,
+    TOKEN_NAMES,
+    Grid,
+    tag_columns,
+)
+from leakbound.formats.readers.tagged.tag_sets import labels_in, looks_like_tag
+from leakbound.formats.readers.tagged.token_rows import grid_records
+from leakbound.formats.records import Format, MalformedError, Reading, Record
+
+SUFFIXES = (".conll", ".conllu", ".conllup", ".cupt", ".bio", ".iob", ".iob2", ".bmes")
 
 _DOCUMENT_START = "-DOCSTART-"
-_HEADINGS = ("tag", "label", "ner_tag", "bio", *key_names.TAGS)
 _SENTENCE_END = re.compile(r"\n(?:[ \t\r]*+\n)++")
-_NUMBERED = re.compile(r"(.\D*)(\d+)")
-# CoNLL-2003 has a column of these beside the entities.
-_PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_SETTING = re.compile(r"#+ *+([\w.: -]{1,60}?) *=(?: (.*)|(\S.*)|)")
+_SPACED_COMMENT = re.compile(r"#++(?: |\t|$)")
+# CoNLL-U's extra rows: 3-4 is the written form of two words, and 3.1 a word that is not written.
+_EXTRA_ROW = re.compile(r"\d+[-.]\d+")
+_QUOTED = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+_SAMPLED_LINES = 500
+_MOST_COLUMNS = 200
 
 
-class _Row(NamedTuple):
-    line: int
-    columns: list[str]  # none on a blank line
+@dataclass(repr=False)
+class _Lines:
+    """The token lines of a file, and what its other lines say about them."""
+
+    rows: list[list[str]] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+    breaks: list[int] = field(default_factory=list)
+    comments: dict[int, dict[str, Any]] = field(default_factory=dict)  # by a sentence's first row
+    names: list[str] = field(default_factory=list)
+    has_header: bool = False
 
 
 def _recognises(reading: Reading) -> bool:
     source = reading.source
-    if source.suffix in (".conll", ".bio", ".iob", ".iob2", ".bmes"):
+    if source.suffix in SUFFIXES:
         return True
-    rows = [row.columns for row in _rows(source.head) if row.columns][:500]
-    tagged = sum(len(columns) > 1 and parse_tag(columns[-1]) is not None for columns in rows)
-    return 2 * tagged > len(rows)
+    if source.container is not None or is_json(source):
+        return False
+    lines = _split("\n".join(source.head.split("\n")[:_SAMPLED_LINES]), reading)
+    if not lines.rows or max(map(len, lines.rows)) > _MOST_COLUMNS:
+        return False
+    grid = _grid(lines)
+    if any(
+        name in (*key_names.SPANS, *key_names.START, *key_names.SURE_TEXT) for name in grid.names
+    ):
+        return False  # a table, whose own readers decide what a row is
+    if "misc" in grid.names or (
+        named(reading, "tags") and lines.has_header and grid.find(*TOKEN_NAMES) is not None
+    ):
+        return True
+    if 2 * sum(len(row) > 1 and looks_like_tag(row[-1]) for row in lines.rows) > len(lines.rows):
+        return True
+    # In prose, many lines may start with the word "O", but few have the same number of words.
+    widths = Counter(map(len, lines.rows))
+    is_regular = 10 * widths[len(grid.columns)] >= 9 * len(lines.rows)
+    found = tag_columns(grid) if is_regular else []
+    return any(labels_in(one.seen) or len(lines.rows) > 20 for one in found)
 
 
 def read(reading: Reading) -> Iterator[Record]:
     if reading.source.container is not None:
         reading.fault("CoNLL is read from a text file", "Give the path of one.")
-        return
+        return iter(())
     text = reading.source.text()
     if text.count("\n") > limits.DOCUMENT_SPANS:
         for sentence in _SENTENCE_END.split(text):
             begun = max(sentence.count(f"{gap}{mark}-") for gap in " \t" for mark in "BSU")
             limits.check_spans(begun, reading.source.name)
-    rows = _without_numbering(list(_rows(text)))
-    filled = [row for row in rows if row.columns and row.columns[0] != _DOCUMENT_START]
-    if reading.role == "gold":
-        _refuse_two_tag_columns(filled, reading)
-    tags = _tags(filled)
-    sentences = list(_sentences(rows, tags, reading))
-    _strip_positions(sentences, reading)
-    yield from sentence_records(sentences, reading)
+    lines = _split(text, reading)
+    if not lines.rows:
+        return iter(())
+    try:
+        grid = _grid(lines)
+    except MalformedError as error:
+        reading.fault(error.cause, error.remedy, lines.numbers[0])
+        return iter(())
+    return grid_records(grid, reading, lines.comments)
 
 
-def _rows(text: str) -> Iterator[_Row]:
-    before = 0
+def _split(text: str, reading: Reading) -> _Lines:
+    lines = _Lines()
+    said: dict[str, Any] = {}
+    before, documents, is_between = 0, 0, True
     for number, line in filled_lines(text):
-        if number > before + 1:
-            yield _Row(number - 1, [])
+        cells = _cells(line)
+        is_between |= number > before + 1 or not cells
         before = number
-        line = line.rstrip(" \t")
-        if "\t" in line:
-            columns = [cell.strip(" ") or " " for cell in line.split("\t")]
-        else:
-            columns = [cell for cell in line.split(" ") if cell]
-        if len(columns) == 1 and line.startswith(" "):
-            columns = [" ", *columns]
-        is_comment = line.startswith("#") and "\t" not in line and not parse_tag(columns[-1])
-        if not is_comment:
-            yield _Row(number, columns)
-
-
-def _without_numbering(rows: list[_Row]) -> list[_Row]:
-    """Drop a header row, and a first column that numbers the tokens of each sentence."""
-    first = next((at for at, row in enumerate(rows) if row.columns), None)
-    if (
-        first is not None
-        and rows[first].columns[1:]
-        and key_names.folded(rows[first].columns[-1]) in _HEADINGS
-    ):
-        rows = rows[first + 1 :]
-    before = None
-    for _, columns in rows:
-        if not columns or columns[0] == _DOCUMENT_START:
-            before = None
+        if not cells or line.startswith("```"):
             continue
-        allowed = ("0", "1") if before is None else (str(before + 1),)
-        if len(columns) < 3 or columns[0] not in allowed:
-            return rows
-        before = int(columns[0])
-    return [_Row(line, cells[cells[:1] != [_DOCUMENT_START] :]) for line, cells in rows]
+        if line[0] == "#" and _is_comment(line, cells, is_between):
+            documents += line.startswith("# newdoc")
+            _note_setting(line, said, lines)
+        elif cells[0] == _DOCUMENT_START:
+            documents, is_between = documents + 1, True
+        elif not lines.rows and not lines.has_header and _is_header(cells, reading):
+            lines.names, lines.has_header = list(map(key_names.folded, cells)), True
+        elif len(cells) < 3 or not _EXTRA_ROW.fullmatch(cells[0]) or not _has_ids(lines, cells):
+            if is_between:
+                lines.breaks.append(len(lines.rows))
+                if said or documents:
+                    in_document = {"document": documents} if documents else {}
+                    lines.comments[len(lines.rows)] = said | in_document
+                said, is_between = {}, False
+            lines.rows.append(cells)
+            lines.numbers.append(number)
+    return lines
 
 
-def _tags(rows: list[_Row]) -> dict[str, Tag | None]:
-    seen = Counter(row.columns[-1] for row in rows if len(row.columns) > 1)
-    tags = {name: parse_tag(name) for name in seen}
-    prefixed = any(tag not in (None, OUTSIDE) for tag in tags.values())
-    if not prefixed and 4 * seen["O"] >= len(rows):
-        return {name: tag or Tag("I", name) for name, tag in tags.items()}
-    return {name: None if re.search(",(O$|O,|[BI]-)", name) else t for name, t in tags.items()}
+def _cells(line: str) -> list[str]:
+    """Split at tabs, or else at spaces. A space can itself be a token."""
+    line = line.rstrip(" \t")
+    if "\t" in line:
+        return [cell.strip(" ") or " " for cell in line.split("\t")]
+    cells = [cell for cell in line.split(" ") if cell]
+    return [" ", *cells] if len(cells) == 1 and line.startswith(" ") else cells
 
 
-def _sentences(
-    rows: list[_Row], tags: dict[str, Tag | None], reading: Reading
-) -> Iterator[Sentence]:
-    sentence, documents = None, 0
-    for line, columns in [*rows, _Row(0, [])]:
-        if not columns or columns[0] == _DOCUMENT_START:
-            documents += bool(columns)
-            if sentence:
-                yield sentence
-            sentence = None
-            continue
-        tag = tags.get(columns[-1]) if len(columns) > 1 else None
-        if tag is None:
-            cause = "the last column is not a tag" if columns[1:] else "the token has no tag"
-            reading.fault(cause, "End each line with one tag, such as O, B-PER or I-PER.", line)
-        sentence = sentence or Sentence(line, meta={"document": documents} if documents else {})
-        sentence.tokens.append(columns[0])
-        sentence.tags.append(tag or OUTSIDE)
+def _is_comment(line: str, cells: list[str], is_between: bool) -> bool:
+    """Tell a comment from a token that is a number sign or a hashtag."""
+    if "\t" in line:
+        has_tag = any(map(looks_like_tag, cells[1:]))
+        return is_between and not has_tag and bool(_SPACED_COMMENT.match(line))
+    if _SETTING.fullmatch(line) and " = " in line:
+        return True
+    is_labelled = len(cells) == 2 and cells[1].isupper() and not _SPACED_COMMENT.match(line)
+    return not (is_labelled or any(map(looks_like_tag, cells[1:][-1:])))
 
 
-def _refuse_two_tag_columns(rows: list[_Row], reading: Reading) -> None:
-    """conlleval's input holds gold and predictions side by side; the last is not the gold."""
-    before = {row.columns[-2] if len(row.columns) > 2 else "" for row in rows}
-    tags = [parse_tag(name) for name in before]
-    if all(tags) and {tag.label for tag in tags if tag and tag.label} - _PHRASES:
-        remedy = "Keep the tokens and the gold tags alone; predictions go in a file of their own."
-        reading.fault("the last two columns both hold entity tags", remedy, rows[0].line)
-
-
-def _strip_positions(sentences: list[Sentence], reading: Reading) -> None:
-    """Weibo's second release writes each character with its place in the word."""
-    tokens = [token for sentence in sentences for token in sentence.tokens]
-    if not all(map(_NUMBERED.fullmatch, tokens)):
+def _note_setting(line: str, said: dict[str, Any], lines: _Lines) -> None:
+    if (setting := _SETTING.fullmatch(line)) is None:
         return
-    bare = {token: _NUMBERED.sub(r"\1", token) for token in tokens}
-    characters = sum(len(bare[token]) == 1 and not bare[token].isascii() for token in tokens)
-    if 2 * characters > len(tokens):
-        for sentence in sentences:
-            sentence.tokens = [bare[token] for token in sentence.tokens]
-        reading.notices.append(
-            f"The position digits after {counted(len(tokens), 'token')} of the {reading.subject} "
-            "were left out of the text, as in Weibo NER."
-        )
+    key, value = setting[1], (setting[2] or setting[3] or "").strip()
+    if key == "global.columns":  # CoNLL-U Plus
+        lines.names = list(map(key_names.folded, value.split()))
+    elif key in ("text", "sent_id"):
+        said[key] = value
+
+
+def _has_ids(lines: _Lines, cells: list[str]) -> bool:
+    """Whether the first column is CoNLL-U's ID, and not a token such as 3-4."""
+    return lines.names[:1] == ["id"] or (len(cells) >= len(CONLLU_NAMES) and not lines.names)
+
+
+def _is_header(cells: list[str], reading: Reading) -> bool:
+    names = list(map(key_names.folded, cells))
+    given = {named(reading, role) or "" for role in ("tags", "tokens")}
+    if any(name in given and not name.isdecimal() for name in names):
+        return True
+    if len(cells) < 2 or any(looks_like_tag(cell) for cell in cells):
+        return False
+    has_tokens = len(cells) > 2 and any(name in TOKEN_NAMES for name in names)
+    return has_tokens or any(name in TAG_NAMES for name in names[1:])
+
+
+def _grid(lines: _Lines) -> Grid:
+    """Give every row the usual number of cells."""
+    rows = lines.rows
+    untagged = Counter(len(row) for row in rows if row[-1] == "O")
+    width = len(lines.names) or (untagged or Counter(map(len, rows))).most_common(1)[0][0]
+    width = max(width, 2)
+    if width > _MOST_COLUMNS:
+        cause = f"it has more than the limit of {_MOST_COLUMNS} columns"
+        raise MalformedError(cause, "Write one token on each line.")
+    fitted = (row if len(row) == width else _fitted(row, width) for row in rows)
+    columns: list[Any] = list(zip(*fitted, strict=True))
+    if lines.has_header:  # pandas and spreadsheets quote a cell that holds a quote
+        columns = [[_unquoted(cell) for cell in cells] for cells in columns]
+    names = lines.names
+    if not names and width >= len(CONLLU_NAMES) and all(map(str.isdecimal, columns[0])):
+        names = [*CONLLU_NAMES, *[""] * (width - len(CONLLU_NAMES))]
+    return Grid(columns, lines.numbers, lines.breaks, names)
+
+
+def _fitted(row: list[str], width: int) -> list[str]:
+    """In a file split at spaces, a longer row has a space in its label or in its token."""
+    if len(row) < width:
+        ends_in_tag = len(row) > 1 and looks_like_tag(row[-1])
+        gap = [""] * (width - len(row))
+        return [*row[:-1], *gap, row[-1]] if ends_in_tag else [*row, *gap]
+    last, extra = row[width - 1], len(row) - width
+    if looks_like_tag(last) and last not in "Oo" and not looks_like_tag(row[-1]):
+        return [*row[: width - 1], " ".join(row[width - 1 :])]
+    at = 1 if width > 2 and row[0].isdecimal() else 0
+    return [*row[:at], " ".join(row[at : at + extra + 1]), *row[at + extra + 1 :]]
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell) if cell.startswith('"') and len(cell) < 200 else None
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 FORMAT = Format(_recognises, read)

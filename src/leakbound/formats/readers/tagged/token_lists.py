@@ -2,89 +2,187 @@
 
 import json
 import numbers
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.tags import OUTSIDE, Tag, parse_tag
+from leakbound.core.tags import Tag
+from leakbound.core.wording import listing, quoted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset
-from leakbound.formats.parsing.rows import records_of, sample_fields
-from leakbound.formats.parsing.span_shapes import record_of
+from leakbound.formats.parsing.rows import converted, objects_in, rows_of, sample_fields
 from leakbound.formats.parsing.spreadsheets import parquet_metadata
+from leakbound.formats.readers.choosing import choose_one, columns_flag, named
+from leakbound.formats.readers.tagged import tag_lists
+from leakbound.formats.readers.tagged.listed_tokens import TOKENS, listed, sentence_of, take_ids
 from leakbound.formats.readers.tagged.sentences import Sentence, sentence_records
+from leakbound.formats.readers.tagged.tag_sets import (
+    are_phrases,
+    given_tag_names,
+    holds_tags,
+    labels_in,
+    looks_like_tag,
+    tag_set,
+)
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
-_TOKENS = key_names.ROLES["tokens"]
-_UNLABELLED = -1
+_IN_TOKEN = ("ner", "ner_tag", "label", "tag", "bio")
+_NAMED_FOR_TAGS = re.compile(r"tag|label|ner|pred")
+_OF_SYNTAX = re.compile(r"pos|chunk|dep")
+_NOT_ANNOTATED, _SUBWORD = "-1", "-100"
 
 
 def _recognises(reading: Reading) -> bool:
-    return any(
-        fields.get(*_TOKENS) is not None and fields.key(*key_names.TAGS) in fields
-        for fields in sample_fields(reading)
-        if "spans" not in fields
-    )
+    return tag_lists.are_bare(reading) or any(map(_has_tags, sample_fields(reading)))
+
+
+def _has_tags(fields: Fields) -> bool:
+    has_text = fields.get(*key_names.SURE_TEXT) is not None
+    spans = listed(fields.get("spans"))
+    # WikiANN's "spans" only repeat its tags, as strings such as "PER: Ana".
+    has_spans = "spans" in fields and has_text and not any(isinstance(s, str) for s in spans[:1])
+    if has_spans or any(hasattr(one, "__len__") and not isinstance(one, str) for one in spans[:1]):
+        return False
+    if fields.get(*TOKENS) is None:
+        tags = listed(fields.get(*key_names.TAGS))
+        return fields.get(*key_names.TEXT) is None and tag_lists.are_tags(tags)
+    return fields.key(*key_names.TAGS) in fields or bool(_tag_lists(fields) or _in_tokens(fields))
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    sentences: list[Sentence] = []
-    for _ in records_of(reading, partial(_add, sentences, {})):
-        pass
-    return sentence_records(sentences, reading)
+    lists = _TagLists(reading)
+    rows = tag_lists.rows_in(reading) if tag_lists.are_bare(reading) else rows_of(reading)
+    list(converted(rows, reading, lists.add))
+    return sentence_records(lists.sentences(), reading)
 
 
-def _add(
-    sentences: list[Sentence], known: dict[Any, Any], fields: Fields, reading: Reading, line: int
-) -> list[Record]:
-    key = fields.key(*key_names.TAGS)
-    tokens = [as_name(one, "a token") for one in as_list(fields.need(*_TOKENS), '"tokens"')]
-    given = as_list(fields.need(key), f'"{key}"')
-    if len(given) != len(tokens):
-        cause = f"there are {len(tokens):,} tokens and {len(given):,} tags"
-        raise MalformedError(cause, "Give each token one tag.")
-    annotated = not given or any(str(tag) != str(_UNLABELLED) for tag in given)
-    tags = [_tag(one, key, known, reading) if annotated else OUTSIDE for one in given]
-    used = (key, *_TOKENS, "trailing_whitespace", *(k for k in fields.others() if "_tags" in k))
-    record = record_of(fields, [], reading, line, *used, text="")
-    sentence = Sentence(line, tokens, tags, record.id, dict(record.meta), annotated)
-    sentence.text = text if isinstance(text := fields.get(*key_names.TEXT), str) else None
-    sentences.append(sentence)
-    return []
+class _TagLists:
+    """Gathers every record before decoding, since the whole file shows how tags are written."""
 
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._found: list[tuple[Sentence, list[str]]] = []
+        self._names: dict[str, Sequence[str]] = {}
 
-def _tag(given: object, key: str, known: dict[Any, Any], reading: Reading) -> Tag:
-    if isinstance(given, numbers.Number) or str(given).strip(" -").isdigit():
-        if None not in known:
-            known[None] = _tag_names(key, reading)
-        number = as_offset(given, "a tag")
-        if not 0 <= number < len(known[None]):
-            remedy = "Check the names; -1 and -100 mark tokens that nobody labelled."
-            raise MalformedError(f"a tag's number is not from 0 to {len(known[None]) - 1}", remedy)
-        given = known[None][number]
-    name = as_name(given, "a tag").strip()
-    if name not in known:
-        if name in ("", "-"):
+    def add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
+        keys = _tag_lists(fields)
+        key = self._key(fields, keys)
+        own = _in_tokens(fields) if key not in fields else None
+        given = as_list(fields.need(key), f'"{key}"') if own is None else own
+        if fields.get(*TOKENS) is None and not any(name in fields for name in TOKENS):
+            tokens = tag_lists.stand_ins(len(self._found), len(given))
+            fields = Fields({**fields.given, "tokens": tokens}, fields.what)
+        syntax = (name.lower() for name in fields.others() if "_tags" in name)
+        sentence = sentence_of(fields, reading, line, key, "spans", *keys, *syntax)
+        if len(given) != len(sentence.tokens):
+            cause = f"there are {len(sentence.tokens):,} tokens and {len(given):,} tags"
+            raise MalformedError(cause, "Give each token one tag.")
+        self._found.append((sentence, [self._name(one, key) for one in given]))
+        return []
+
+    def sentences(self) -> list[Sentence]:
+        reading = self._reading
+        tags = tag_set({name for _, names in self._found for name in names})
+        bare = {name: Tag("I", name) for name, tag in tags.items() if tag is None}
+        every = bare | {name: tag for name, tag in tags.items() if tag}
+        for sentence, names in self._found:
+            sentence.tags = [every[name] for name in names]
+            if bare:
+                notice = f"In the {reading.subject}, {{}} had a label without B- or I- as its tag."
+                reading.tally(notice, "token", sum(name in bare for name in names))
+            pairs = zip(sentence.tags, names[1:], strict=False) if _SUBWORD in tags else ()
+            if any(tag.label and following == _SUBWORD for tag, following in pairs):
+                cause = "the tag -100 follows a span, which may go on in that token"
+                reading.fault(cause, "Give whole words, each with its tag.", sentence.line)
+        sentences = [sentence for sentence, _ in self._found]
+        take_ids(sentences)
+        return sentences
+
+    def _key(self, fields: Fields, keys: list[str]) -> str:
+        """Choose among a record's lists of tags, and say so if there was a choice."""
+        reading, usual = self._reading, fields.key(*key_names.TAGS)
+        if named(reading, "tags") or keys in ([], [usual]):
+            return usual
+        predicted = [key for key in keys if "pred" in key]
+        likely = [key for key in keys if key not in predicted] or predicted
+        if reading.role == "predictions" and predicted:
+            likely = predicted
+        elif "ner_tags" in fields:
+            likely = ["ner_tags"]
+        lists = [listed(fields.get(key)) for key in likely]
+        if any(one != lists[0] for one in lists) and not reading.texts_only:
+            raise choose_one(reading, "several keys hold tags", "tags", likely)
+        if others := [key for key in keys if key not in likely]:
+            notice = (
+                f"The tags of the {reading.subject} were read from {quoted(likely[0])}, not from "
+                f"{listing(map(quoted, others))}. {columns_flag(reading)} tags=KEY reads another."
+            )
+            if notice not in reading.notices:
+                reading.notices.append(notice)
+        return likely[0]
+
+    def _name(self, given: object, key: str) -> str:
+        if given is None:  # spaCy's missing value
+            return _NOT_ANNOTATED
+        if isinstance(given, numbers.Number) or str(given).strip(" -").isdigit():
+            number = as_offset(given, "a tag")
+            if str(number) in (_NOT_ANNOTATED, _SUBWORD) or self._reading.texts_only:
+                return str(min(number, -1))
+            if key not in self._names:
+                self._names[key] = _tag_names(key, self._reading)
+            if not 0 <= number < len(self._names[key]):
+                cause = f"a tag's number is not from 0 to {len(self._names[key]) - 1}"
+                raise MalformedError(cause, "Check the names; -1 marks a token nobody labelled.")
+            given = self._names[key][number]
+        if not (name := as_name(given, "a tag").strip()):
             raise MalformedError("a token has no tag", "Write O for a token that is no PII.")
-        known[name] = parse_tag(name) or Tag("I", name)
-    tag: Tag = known[name]
-    return tag
+        return name
+
+
+def _tag_lists(fields: Fields) -> list[str]:
+    """The keys that hold an entity tag for each token."""
+    size, found = len(listed(fields.get(*TOKENS))), []
+    for name, value in fields.others(*TOKENS, *key_names.TEXT).items():
+        key = name.strip().lower()
+        if not size or _OF_SYNTAX.search(key) or len(values := listed(value)) != size:
+            continue
+        if isinstance(values[0], str):
+            seen = Counter(map(str, values))
+            is_tags = (holds_tags(seen) or "O" in seen) and not are_phrases(labels_in(seen))
+        else:
+            is_tags = type(values[0]) is int and bool(_NAMED_FOR_TAGS.search(key))
+        if is_tags:
+            found.append(key)
+    return found
+
+
+def _in_tokens(fields: Fields) -> list[Any] | None:
+    """The tags of tokens that are objects and carry their own."""
+    tokens = listed(fields.get(*TOKENS))
+    sample = objects_in(tokens)
+    for key in _IN_TOKEN:
+        if any(looks_like_tag(str(one.get(key))) for one in sample):
+            return [Fields(one, "a token").get(key) for one in tokens]
+    return None
 
 
 def _tag_names(key: str, reading: Reading) -> Sequence[str]:
-    given, source = reading.options.tag_names, reading.source
-    if given is not None:
-        return [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    source = reading.source
+    if (given := given_tag_names(reading)) is not None:
+        return given
     features: Any = source.cache.get("features")
-    try:
+    key = named(reading, "tags") or key
+    with suppress(
+        AttributeError, LookupError, StopIteration, TypeError, ValueError, RecursionError
+    ):
         if source.container == "parquet":
             features = json.loads(parquet_metadata(source)["huggingface"])["info"]["features"]
         feature = next(one for name, one in features.items() if key_names.folded(name) == key)
         if found := _names_in(feature):
             return found
-    except (AttributeError, LookupError, StopIteration, TypeError, ValueError, RecursionError):
-        pass
     remedy = "List them in order with --tag-names O,B-PER,I-PER; 0 is not assumed to be O."
     raise InputError(Fault("the tags are numbers, and it does not name them", remedy, source.name))
 

@@ -12,6 +12,7 @@ import numpy as np
 from leakbound.core.arrays import Ints
 from leakbound.formats import limits
 from leakbound.formats.files import archives
+from leakbound.formats.readers.tagged.sentences import mark_unread
 from leakbound.formats.readers.tools.spacy_json import chosen_group
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
@@ -68,9 +69,11 @@ def _records(stored: _Bin, reading: Reading) -> Iterator[Record]:
             spans += [
                 RawSpan(start, end, strings[label]) for _, _, label, _, _, start, end in packed
             ]
-        annotated = group is not None or not words or bool((roles != _UNKNOWN).any())
-        file = reading.source.name
-        yield Record(None, text, spans, {}, file, None, annotated=annotated, derived=True)
+        record = Record(None, text, spans, {}, reading.source.name, None, derived=True)
+        if group is None and (roles == _UNKNOWN).any():
+            tokens = np.stack([ends - sizes, ends], axis=1)
+            mark_unread(record, tokens, (roles == _UNKNOWN).tolist(), reading)
+        yield record
 
 
 def _entities(

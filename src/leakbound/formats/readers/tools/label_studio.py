@@ -3,14 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
+from leakbound.core.wording import listing
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name
 from leakbound.formats.parsing.rows import converted, objects_in, rows_of, sample_fields, with_keys
-from leakbound.formats.parsing.span_shapes import marks_of, record_of
+from leakbound.formats.parsing.span_shapes import marks_of
+from leakbound.formats.readers.choosing import named
 from leakbound.formats.readers.tools.label_studio_prelabels import unchanged_seconds
+from leakbound.formats.readers.tools.label_studio_texts import (
+    holds,
+    text_keys,
+    text_record,
+    with_text,
+)
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
+
+_Texts: TypeAlias = Mapping[str, str | None]
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _HTML_REMEDY = "Offsets in a HyperText or Paragraphs project do not index the text: use <Text>."
@@ -35,7 +45,7 @@ def read(reading: Reading) -> Iterator[Record]:
     if not any(isinstance(one.get("data", "task"), Mapping) for one in objects_in(tasks)):
         return converted(rows, reading, partial(_flat_record, _span_columns(tasks)))
     kinds = _kinds(tasks, reading)
-    return converted(rows, reading, partial(_task, kinds))
+    return converted(rows, reading, partial(_task, kinds, text_keys(tasks, kinds)))
 
 
 def _kinds(tasks: Sequence[Mapping[Any, Any]], reading: Reading) -> tuple[str, ...]:
@@ -49,7 +59,9 @@ def _kinds(tasks: Sequence[Mapping[Any, Any]], reading: Reading) -> tuple[str, .
     return human if reading.role == "any" and filled & set(human) else ("predictions",)
 
 
-def _task(kinds: tuple[str, ...], fields: Fields, reading: Reading, line: int) -> Iterator[Record]:
+def _task(
+    kinds: tuple[str, ...], texts: _Texts, fields: Fields, reading: Reading, line: int
+) -> Iterator[Record]:
     if isinstance(fields.get("task"), Mapping):  # cloud storage keeps a file an annotation
         work, fields = [fields], Fields(fields.get("task"), "the task")
     else:
@@ -61,28 +73,68 @@ def _task(kinds: tuple[str, ...], fields: Fields, reading: Reading, line: int) -
         notice = "Where several annotated a task ({}), the one marked as ground truth was used."
         reading.tally(notice, "document", len(work) > len(truths))
         work = truths
-    data = Fields(_with_columns(fields.need("data"), reading), '"data"')
     met: Counter[str] = Counter()
     annotations: list[Fields | None] = [*work] or [None]
     for annotation in annotations:
-        results = as_list(annotation.get("result") or [], '"result"') if annotation else []
-        spans = [mark for result in results for mark in _spans(Fields(result, "a result"), reading)]
-        record = _record(data, spans, reading, line)
-        if record.id is None and fields.get("id") is not None:
-            record.id = as_name(fields.get("id"), '"id"')
-        name = _annotator(annotation) if annotation else ""
+        name, seconds = _annotator(annotation) if annotation else "", None
         met[name] += 1
-        record.annotator = name if met[name] == 1 else f"{name}#{met[name]}"
-        record.annotated = annotation is not None
         if annotation and reading.role == "gold":
-            spans_of = partial(_annotation_spans, reading=reading)
-            record.prelabel_seconds = unchanged_seconds(fields, annotation, spans_of)
+            seconds = unchanged_seconds(fields, annotation, partial(_spans_on, reading=reading))
+        for record in _task_records(fields, annotation, texts, reading, line):
+            record.annotator = name if met[name] == 1 else f"{name}#{met[name]}"
+            record.annotated, record.prelabel_seconds = annotation is not None, seconds
+            yield record
+
+
+def _task_records(
+    task: Fields, annotation: Fields | None, texts: _Texts, reading: Reading, line: int
+) -> Iterator[Record]:
+    """A project that labels several texts gives a document for each, as `--fields` does."""
+    data = Fields(task.need("data"), '"data"')
+    task_id = None if task.get("id") is None else as_name(task.get("id"), '"id"')
+    wanted = named(reading, "text")
+    chosen = [name for name, key in texts.items() if key and key_names.folded(key) == wanted]
+    if len(texts) < 2 or chosen:
+        spans = _spans_on(annotation, reading, chosen[0] if len(texts) > 1 else None)
+        key = next(iter(texts.values()), None)
+        if key and not wanted and isinstance(data.get(key), str) and holds(data.get(key), spans):
+            data = with_text(data, key)
+        data = Fields(_with_columns(data.given, reading), data.what)
+        record = text_record(data, spans, reading, line)
+        record.id = task_id if record.id is None else record.id
+        yield record
+        return
+    keys = {name: key for name, key in texts.items() if key}
+    if len(set(keys.values())) < len(texts):
+        cause = f"spans lie on several texts ({listing(texts)}), and it is not clear which is which"
+        raise MalformedError(cause, 'Name the keys of "data" after their <Text> tags.')
+    for name, key in keys.items():
+        spans = _spans_on(annotation, reading, name)
+        record = text_record(with_text(data, key, *keys.values()), spans, reading, line)
+        owner = record.id or task_id or str(line)
+        record.id, record.meta = f"{owner}#{key}", {**record.meta, "record": owner, "field": key}
         yield record
 
 
-def _annotation_spans(annotation: Fields, reading: Reading) -> list[RawSpan]:
-    results = as_list(annotation.get("result") or [], '"result"')
-    return [span for result in results for span in _spans(Fields(result, "a result"), reading)]
+def _spans_on(
+    annotation: Fields | None, reading: Reading, text: str | None = None
+) -> list[RawSpan]:
+    """The spans of an annotation, or those on one of its texts."""
+    given = as_list(annotation.get("result") or [], '"result"') if annotation else []
+    results = [Fields(one, "a result") for one in given]
+    # A Taxonomy on a region that has Labels says more about that span, and is not another.
+    labelled = {str(one.get("id")) for one in results if _has_labels(one)} - {"None"}
+    return [
+        span
+        for result in results
+        if text in (None, result.get("to_name"))
+        and (_has_labels(result) or str(result.get("id")) not in labelled)
+        for span in _spans(result, reading)
+    ]
+
+
+def _has_labels(result: Fields) -> bool:
+    return any("labels" in value for value in objects_in([result.get("value")]))
 
 
 def _annotation(value: object) -> Fields:
@@ -102,41 +154,6 @@ def _with_columns(data: object, reading: Reading) -> object:
     return {
         k: v for k, v in data.items() if key_names.folded(k) not in (*renames, *renamed)
     } | renamed
-
-
-def _record(data: Fields, spans: list[RawSpan], reading: Reading, line: int, *used: str) -> Record:
-    key = data.key(*key_names.TEXT)
-    # A project may keep a remark under "note", and the text under a name of its own.
-    is_remark = key not in key_names.SURE_TEXT and reading.source.cache.get("text_key") is not None
-    is_remark |= key not in key_names.SURE_TEXT and not _holds(str(data.get(key)), spans)
-    if key not in data or is_remark:  # each project names its own
-        others = data.others(*key_names.ID, "meta", "annotator", *used)
-        strings = {name: value for name, value in others.items() if isinstance(value, str)}
-        vouched = any(mark.text for mark in spans[:9])
-        holding = [name for name, value in strings.items() if vouched and _holds(value, spans)]
-        known = reading.source.cache.get("text_key")
-        found = [known] if known in strings else holding or [key] * (key in data) or list(strings)
-        if len(found) != 1:
-            cause = "it is not clear which field of the task holds the text"
-            raise MalformedError(cause, "Name it with --columns text=FIELD.")
-        reading.source.cache["text_key"] = found[0]
-        name = found[0].strip().lower()
-        data = Fields({**data.others(name), "text": data.get(name)}, data.what)
-    text = data.get(*key_names.TEXT)
-    is_link = isinstance(text, str) and text.startswith(
-        ("http://", "https://", "s3://", "gs://", "/data/")
-    )
-    if is_link and not any(map(str.isspace, text)) and (not spans or spans[0].end > len(text)):
-        reading.tally("{} held only a link, which was read as the text.", "task", not spans)
-        if spans:
-            raise MalformedError(
-                "the task holds a link, not the text", "Import the texts themselves."
-            )
-    return record_of(data, spans, reading, line, *used)
-
-
-def _holds(text: str, spans: list[RawSpan]) -> bool:
-    return all((mark.text or "") in text for mark in spans[:9])
 
 
 def _spans(result: Fields, reading: Reading) -> list[RawSpan]:
@@ -186,18 +203,26 @@ def _span_columns(rows: Sequence[Mapping[Any, Any]]) -> set[str]:
 
 
 def _flat_record(columns: set[str], fields: Fields, reading: Reading, line: int) -> Record:
-    spans = []
+    spans, values = [], []
     for value in (
         one for key in sorted(columns) for one in as_list(fields.get(key) or [], "spans")
     ):
-        spans += _spans(Fields({"value": value}, "a result"), reading)
+        values.append(Fields(value, "a span"))
+    labelled = {_place(one) for one in values if "labels" in one}
+    for one in values:
+        if "labels" in one or _place(one) not in labelled:
+            spans += _spans(Fields({"value": one.given}, "a result"), reading)
     # "id" is the task's here; an id that came with the data is the user's own.
     has_own_id = fields.get(*key_names.ID[1:]) is not None
     data = Fields(fields.others(*["id"] * has_own_id), fields.what)
-    record = _record(data, spans, reading, line, *columns, *_BOOKKEEPING)
+    record = text_record(data, spans, reading, line, *columns, *_BOOKKEEPING)
     record.annotator = _annotator(fields)
     record.annotated = fields.get("annotation_id", "annotator") not in (None, "")
     return record
+
+
+def _place(value: Fields) -> tuple[str, str]:
+    return str(value.get("start")), str(value.get("end"))
 
 
 FORMAT = Format(_recognises, read)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from leakbound.formats.parsing.fields import Fields, as_score
 from leakbound.formats.parsing.rows import objects_in
+from leakbound.formats.readers.tools.label_studio_texts import span_results
 from leakbound.formats.records import MalformedError, RawSpan
 
 
@@ -17,7 +18,7 @@ def unchanged_seconds(
     Return None if the annotation did not start from pre-labels, or if a span was added, changed
     or deleted. Only a task that carries its predictions can show a deletion.
     """
-    origins = {span_origin for span_origin in _origins(annotation) if span_origin}
+    origins = {str(one.get("origin")) for one in span_results(annotation) if one.get("origin")}
     parent = annotation.get("parent_prediction")
     embedded = [one for one in objects_in([annotation.get("prediction")]) if "result" in one]
     if parent is None and not embedded and "prediction" not in origins:
@@ -36,19 +37,6 @@ def unchanged_seconds(
         if (seconds := as_score(annotation.get("lead_time"))) is not None:
             return seconds
     return math.nan
-
-
-def _origins(annotation: Fields) -> list[str]:
-    """Where each span came from. A choice or a comment on the whole text is not a span."""
-    listed = annotation.get("result")
-    results = (
-        one for item in (listed if isinstance(listed, list) else ()) for one in objects_in([item])
-    )
-    return [
-        str(result.get("origin") or "")
-        for result in results
-        if any("start" in value for value in objects_in([result.get("value")]))
-    ]
 
 
 def _places(spans: list[RawSpan]) -> set[tuple[int, int, str]]:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from leakbound.core.tags import chunks_of, parse_tag
+import numpy as np
+
+from leakbound.core.tags import parse_tag
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name, as_text
 from leakbound.formats.parsing.json_values import unopened_values
 from leakbound.formats.parsing.rows import (
@@ -16,7 +18,13 @@ from leakbound.formats.parsing.rows import (
     samples,
 )
 from leakbound.formats.parsing.span_shapes import marks_in, record_of
-from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
+from leakbound.formats.readers.tagged.sentences import known_chunks, mark_unread, span_of
+from leakbound.formats.readers.tagged.tag_sets import UNKNOWN
+from leakbound.formats.records import Format, MalformedError, Reading, Record
+
+_KEYS = ("ents", "entities", "spans", "tokens", "sents", "cats")
+# spaCy's name for spans that are known to be wrong, such as the ones that Prodigy users reject.
+_REJECTED = "incorrect_spans"
 
 
 def _recognises(reading: Reading) -> bool:
@@ -72,13 +80,16 @@ def _records(has_entities: bool, fields: Fields, reading: Reading, line: int) ->
     groups = as_meta(fields.get("spans"), '"spans"')
     if (group := chosen_group(groups, has_entities, reading)) is not None:
         entities = [*as_list(entities or [], '"ents"'), *as_list(group, '"spans"')]
-    record = record_of(fields, marks_in(entities or [], '"ents"', reading), reading, line, "ents")
+    record = record_of(fields, marks_in(entities or [], '"ents"', reading), reading, line, *_KEYS)
     record.annotated = entities is not None
     yield record
 
 
 def chosen_group(groups: Mapping[str, Any], has_entities: bool, reading: Reading) -> Any:
     """Choose the span group "sc" or, in a file without entities, a document's only group."""
+    notice = f'Passed over {{}} of the {reading.subject} in "{_REJECTED}": rejected is not gold.'
+    reading.tally(notice, "span", len(as_list(groups.get(_REJECTED) or [], "a span group")))
+    groups = {name: group for name, group in groups.items() if name != _REJECTED}
     if not groups or (has_entities and "sc" not in groups):
         notice = f'Passed over the span groups of {{}} in the {reading.subject}: none is "sc".'
         reading.tally(notice, "document", any(groups.values()))
@@ -100,18 +111,16 @@ def _paragraph(fields: Fields, reading: Reading, line: int) -> Record:
     if fields.get("entities"):
         record.spans = marks_in(fields.get("entities"), '"entities"', reading)
         return record
-    tags = [parse_tag(str(token.get("ner") or "-").strip()) for token in tokens]
-    known = [tag for tag in tags if tag]
-    record.annotated, record.derived = len(known) == len(tags), True  # "-" is unknown, not O
-    starts, at = [], 0
+    tags = [parse_tag(str(token.get("ner") or "-").strip()) or UNKNOWN for token in tokens]
+    places, at = [], 0
     for word in words:
         if (at := text.find(word, at)) < 0:
             raise MalformedError('a token is not in "raw"', "Export the documents again.")
-        starts.append(at)
+        places.append((at, at + len(word)))
         at += len(word)
-    for chunk in chunks_of(known) if record.annotated else ():
-        end = starts[chunk.last - 1] + len(words[chunk.last - 1])
-        record.spans.append(RawSpan(starts[chunk.first], end, chunk.label))
+    offsets, record.derived = np.array(places, np.int64), True
+    record.spans = [span_of(offsets, one.first, one.last, one.label) for one in known_chunks(tags)]
+    mark_unread(record, offsets, [tag == UNKNOWN for tag in tags], reading)
     return record
 
 
