@@ -21,6 +21,7 @@ from leakbound.formats.records import Format, Reading, Record
 # specific formats come before general ones.
 FORMATS = {
     "brat": "tools.brat.FORMAT",
+    "fields": "fields.reader.FIELDS",
     "docbin": "tools.docbin.FORMAT",
     "uima-xmi": "inception.uima.XMI",
     "uima-json": "inception.uima.JSON",
@@ -29,6 +30,7 @@ FORMATS = {
     "pubtator": "corpora.pubtator.FORMAT",
     "i2b2": "corpora.i2b2.FORMAT",
     "conll": "tagged.conll.FORMAT",
+    "chat": "fields.reader.CHAT",
     "argilla": "tools.argilla.FORMAT",
     "label-studio": "tools.label_studio.FORMAT",
     "dataturks": "tools.dataturks.FORMAT",

@@ -30,5 +30,5 @@ def columns_flag(reading: Reading) -> str:
 def choose_one(reading: Reading, cause: str, role: str, names: Iterable[str]) -> MalformedError:
     """Build the error that lists the choices for a role, and shows how to make one."""
     choices = list(names)
-    remedy = f"Choose one, as with {columns_flag(reading)} {role}={key_names.folded(choices[0])}."
+    remedy = f"Choose one, as with {reading.with_columns(**{role: choices[0]})}."
     return MalformedError(f"{cause}: {listing(map(quoted, choices), most=20)}", remedy)

@@ -5,8 +5,9 @@ from functools import partial
 
 from leakbound.core.wording import quoted
 from leakbound.formats import key_names
+from leakbound.formats.parsing.failures import refuse_failure
 from leakbound.formats.parsing.fields import Fields, as_list, as_name
-from leakbound.formats.parsing.rows import objects_in, records_of, refuse_failure, sample_fields
+from leakbound.formats.parsing.rows import objects_in, records_of, sample_fields
 from leakbound.formats.parsing.span_shapes import marks_in
 from leakbound.formats.readers.services.pages import (
     NEXT_PAGE,

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from leakbound.formats import key_names
+from leakbound.formats.parsing.failures import refuse_failure
 from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset, as_text
-from leakbound.formats.parsing.rows import objects_in, records_of, refuse_failure, sample_fields
+from leakbound.formats.parsing.rows import objects_in, records_of, sample_fields
 from leakbound.formats.readers.services.pages import has_next_page, reply_record, unfinished
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
