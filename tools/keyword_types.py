@@ -16,6 +16,7 @@ from typing import Any, TypedDict
 
 from leakbound.core.files import StrPath
 from leakbound.detectors.running.filters import FilterSource
+from leakbound.formats.files.source import Documents
 '''
 
 

@@ -75,6 +75,7 @@ def _policy():
         "metric": {"enum": list(METRICS)},
         "judge": {"enum": ["interval", "point"]},
         "where": {"type": "object"},
+        "accept": _NAMES,
     }
     suite = _table({key: own[key] for key in policy.SUITE_KEYS} | options, "name", "gold")
     suite["oneOf"] = [{"required": [key]} for key in ("predictions", "detector")]
@@ -85,7 +86,8 @@ def _policy():
     one_or_more = {
         name: {"anyOf": [one, {"type": "array", "items": one}]} for name, one in references.items()
     }
-    return _table(_VERSION | one_or_more | options, "suite", "rule") | {"$defs": tables}
+    top = {"accept": _NAMES, "require_lock": {"type": "boolean"}}
+    return _table(_VERSION | one_or_more | top | options, "suite", "rule") | {"$defs": tables}
 
 
 def _labels():

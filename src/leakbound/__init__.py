@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from leakbound.api.plan import plan as plan
     from leakbound.api.probe import probe as probe
     from leakbound.api.read import read as read
+    from leakbound.api.redact import redact as redact
+    from leakbound.api.redact import redactor as redactor
     from leakbound.api.review import review as review
     from leakbound.api.sample import sample as sample
     from leakbound.api.synth import synth as synth
@@ -51,6 +53,8 @@ _EXPORTS = {
     "plan": "api.plan",
     "probe": "api.probe",
     "read": "api.read",
+    "redact": "api.redact",
+    "redactor": "api.redact",
     "review": "api.review",
     "sample": "api.sample",
     "synth": "api.synth",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from leakbound.core.defects import defect_report
 from leakbound.core.errors import DetectorError, InputError
+from leakbound.core.python_wording import on_command_line
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
 
@@ -36,6 +37,9 @@ _COMMANDS = {
         "init",
         "check",
     ],
+    "Improve and ship": [
+        "redact",
+    ],
     "Trust the test set": [
         "audit",
         "curve",
@@ -61,7 +65,8 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     status = None
     try:
-        status = _status_of(sys.argv[1:] if arguments is None else arguments)
+        with on_command_line():
+            status = _status_of(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = _INTERRUPTED
