@@ -114,7 +114,7 @@ def draw(
     equal_weights = np.allclose(quota / sizes, size / len(units.ids), rtol=1e-9, atol=0)
     weights = np.full(len(sizes), len(units.ids) / size) if equal_weights else sizes / taken
     order = np.lexsort((_random_keys(seed, "draw", units.ids), units.stratum))
-    chosen = order[ranges(starts_of(sizes), taken)]
+    chosen: Ints = order[ranges(starts_of(sizes), taken)]
     chosen = chosen[np.argsort(_random_keys(seed, "order", (units.ids[at] for at in chosen)))]
     chosen = units.documents(chosen)
     own, earlier = weights[slicing.part[chosen]], sampling_weights(population, None)[1]

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-import regex
-
 from leakbound.core.wording import counted
 from leakbound.formats import limits
+from leakbound.formats.parsing.chat_replies import as_spelt_in
 from leakbound.formats.parsing.span_shapes import LABEL_LIKE
+from leakbound.formats.parsing.value_search import is_inside_word
 from leakbound.formats.records import (
     MalformedError,
     RawSpan,
@@ -18,15 +18,6 @@ from leakbound.formats.records import (
 )
 from leakbound.labels.taxonomy import concept_of
 
-# Scripts written without spaces have no word edges to keep to; in Korean, particles attach.
-_SPACELESS = r"\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORDLIKE = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_SPACELESS}]]"
-_INSIDE_WORD = regex.compile(rf"(?V1)(?<={_WORDLIKE}){_WORDLIKE}")
-
-
-def is_inside_word(text: str, at: int) -> bool:
-    return _INSIDE_WORD.match(text, at) is not None
-
 
 def place_values(record: Record, reading: Reading) -> None:
     """Replace each `UnplacedValue` by a span at every place where it stands.
@@ -34,6 +25,7 @@ def place_values(record: Record, reading: Reading) -> None:
     Places inside a longer word or a longer listed value count only if it has no other.
     """
     text = record.text or ""
+    record.spans = as_spelt_in(text, record.spans)
     listed: dict[str, dict[str, RawSpan]] = defaultdict(dict)
     for mark in (mark for mark in record.spans if isinstance(mark, UnplacedValue)):
         kept = listed[mark.text or ""].setdefault(mark.label, mark)

@@ -12,7 +12,7 @@ from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.wording import counted
 from leakbound.formats import offsets
-from leakbound.formats.corpus.find_values import is_inside_word
+from leakbound.formats.parsing.value_search import is_inside_word
 from leakbound.formats.records import Record
 
 # These move every span, so a few that fit by chance must not raise the alarm.
