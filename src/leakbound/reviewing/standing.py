@@ -16,7 +16,8 @@ from leakbound.stats.intervals import Bounds
 from leakbound.stats.verdicts import Verdict, fewest_documents, judge
 
 MEASURED_AFTER = 10  # caught plants; with fewer, a reviewer's catch rate could be almost anything
-_FEWEST_TO_FORECAST = 20
+# A forecast needs so many passages, and tries so many sizes up to so many times the present one.
+_FEWEST_TO_FORECAST, _FORECASTS, _MOST_TO_FORECAST = 20, 64, 200
 _MOST_OVER_MASKING = 0.5
 
 
@@ -64,14 +65,11 @@ class Standing:
         floor, size = self.floor, len(self.counts)
         if floor is None or self.by_bounds != "insufficient" or size < _FEWEST_TO_FORECAST:
             return None
-
-        def settled(times: Floats) -> Flags:
-            _, low, high = self.counts.bounds(self.confidence, times=times)
-            done: Flags = (low >= floor) | (high < floor)
-            return done
-
-        needed = fewest_documents(settled, size)
-        return needed if needed and needed <= self.ledger.setup.corpus.passages else None
+        most = min(self.ledger.setup.corpus.passages, _MOST_TO_FORECAST * size)
+        sizes = np.geomspace(size, most, _FORECASTS).round()
+        _, low, high = self.counts.bounds(self.confidence, times=sizes / size)
+        settled = sizes[((low >= floor) | (high < floor)) & (sizes > size)]
+        return int(settled[0]) if len(settled) else None
 
     def hints(self) -> list[str]:
         """Return what keeps the bound low or the count short, and what mends it."""

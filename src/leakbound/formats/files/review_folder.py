@@ -45,6 +45,8 @@ class ReviewFolder:
             self._database = sqlite3.connect(
                 self.path / FILE_NAME, timeout=30, isolation_level=None, check_same_thread=False
             )
+            # Emptying the journal after each answer takes half the time of deleting it.
+            self._database.execute("PRAGMA journal_mode = TRUNCATE")
 
     def close(self) -> None:
         self._database.close()
