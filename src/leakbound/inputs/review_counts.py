@@ -1,18 +1,28 @@
 """Count a review's answers, passage by passage and reviewer by reviewer."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from leakbound.core.arrays import Floats, Ints, add_up
-from leakbound.formats.files.review_records import Mask, ReviewedPassage, overlaps
+from leakbound.formats.files.review_records import Mask, ReviewedPassage, continues, overlaps
 from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.reviews import Checks, Work, adjusted_bounds
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.sums import Sums
 
-COLUMNS = ("reviewer", "masked", "spans", "removed", "over_masked", "other", *Checks._fields)
+COLUMNS = (
+    "reviewer",
+    "masked",
+    "spans",
+    "removed",  # leaks that a later edit took off
+    "pieces",  # masked spans that continue the masked span before them
+    "over_masked",
+    "other",  # characters that are neither space nor PII
+    *Checks._fields,
+)
 _FIRST_CHECK = len(COLUMNS) - len(Checks._fields)
 
 
@@ -35,8 +45,9 @@ def row_of(passage: ReviewedPassage, reviewer: int) -> tuple[int, ...]:
     """Return a passage's numbers, as `COLUMNS` names them."""
     marks, last = passage.marks, passage.last
     spans = sum(mark.masked for mark in marks), len(marks), len(passage.removed_leaks)
+    pieces = sum(a.masked and b.masked and continues(a, b) for a, b in pairwise(marks))
     characters = last.over_masked, last.other_characters
-    return reviewer, *spans, *characters, *checks_of(passage, passage.first.masks)
+    return reviewer, *spans, pieces, *characters, *checks_of(passage, passage.first.masks)
 
 
 class ReviewCounts:

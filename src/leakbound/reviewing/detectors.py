@@ -96,7 +96,8 @@ class LiveSpans:
             ),
         }
         self.notices += [one for one, did in happened.items() if did and one not in self.notices]
-        return [span for one in found.documents for span in one.spans if span.end > span.start]
+        spans = (span for one in found.documents for span in one.spans if span.end > span.start)
+        return [Span(span.start, span.end, span.label, span.score) for span in spans]
 
     def close(self) -> None:
         self._runner.close()

@@ -2,7 +2,6 @@
 
 import operator
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,8 +12,9 @@ from leakbound.core.characters import DIGIT, LETTER, MARK, SOLID, code_points, k
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted
-from leakbound.formats.files.review_records import Mark, Mask, Place, Stretch, overlaps
+from leakbound.formats.files.review_records import Mark, Mask, Place, Stretch, continues, overlaps
 from leakbound.formats.records import shown_id
+from leakbound.labels.taxonomy import concept_of
 from leakbound.reviewing.labels import ReviewLabels
 from leakbound.reviewing.passages import cuts_of, is_planted
 
@@ -71,16 +71,24 @@ class DetectedDocument:
     def masks_in(self, start: int, end: int) -> list[tuple[Span, bool, int]]:
         """Return each mask that starts in a passage, whether it is planted, and its repeats.
 
-        Masks of the same value share their lot: a masked twin would point at the plant.
+        The pieces of a value share their lot, and so do its repeats in the passage: a masked
+        half or twin would point at the plant.
         """
-        masks = starting_in(self._masks, start, end)
-        values = [self.text[mask.start : mask.end].casefold() for mask in masks]
-        repeats = Counter(values)
-        firsts = {value: mask.start for value, mask in zip(values[::-1], masks[::-1], strict=True)}
-        return [
-            (mask, is_planted(self._seed, self._number, firsts[value]), repeats[value])
-            for mask, value in zip(masks, values, strict=True)
+        runs: list[list[Span]] = []
+        for mask in starting_in(self._masks, start, end):
+            if runs and continues(runs[-1][-1], mask):
+                runs[-1].append(mask)
+            else:
+                runs.append([mask])
+        lots: dict[str, list[Span]] = {}
+        for run in runs:
+            lots.setdefault(self.text[run[0].start : run[-1].end].casefold(), []).extend(run)
+        found = [
+            (mask, is_planted(self._seed, self._number, lot[0].start), len(lot))
+            for lot in lots.values()
+            for mask in lot
         ]
+        return sorted(found, key=lambda one: one[0].start)
 
     def passage(self, place: Place, others: Sequence[Stretch] = ()) -> Passage:
         """Return the passage as it is first shown. The context reaches past `others` too."""
@@ -189,6 +197,9 @@ def checked_span(given: Any, place: Place, text: str) -> Span:
     is_name = isinstance(label, str) and label.isprintable() and len(label) <= _LONGEST_LABEL
     if not is_name or not label.strip():
         cause = f"the label of {name} is not a short name"
+        raise InputError(Fault(cause, "Give the kind of PII, such as PERSON."))
+    if label.strip().casefold() == text[start:end].strip().casefold() and not concept_of(label):
+        cause = f"the label of {name} is the text that it covers, which a review never stores"
         raise InputError(Fault(cause, "Give the kind of PII, such as PERSON."))
     return Span(start, end, str(label).strip())
 

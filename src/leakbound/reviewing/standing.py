@@ -7,18 +7,18 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.shared.figures import number
-from leakbound.core.arrays import Flags, Floats
+from leakbound.core.arrays import Floats
 from leakbound.core.doubts import Doubt, despite, standing, with_accepted
 from leakbound.core.wording import counted, quoted
 from leakbound.labels.taxonomy import fold
 from leakbound.reviewing.ledger import Ledger
 from leakbound.stats.intervals import Bounds
-from leakbound.stats.verdicts import Verdict, fewest_documents, judge
+from leakbound.stats.verdicts import Verdict, judge
 
 MEASURED_AFTER = 10  # caught plants; with fewer, a reviewer's catch rate could be almost anything
 # A forecast needs so many passages, and tries so many sizes up to so many times the present one.
 _FEWEST_TO_FORECAST, _FORECASTS, _MOST_TO_FORECAST = 20, 64, 200
-_MOST_OVER_MASKING = 0.5
+_MOST_OVER_MASKING, _MOST_PIECES = 0.5, 0.2
 
 
 class Progress(msgspec.Struct, frozen=True, kw_only=True):
@@ -142,17 +142,31 @@ class Standing:
 
     def _doubts(self) -> list[Doubt]:
         counts, doubts = self.counts, []
-        if self.by_bounds == "pass" and (removed := int(counts["removed"].sum())):
-            restored = counts.replacing(spans=counts["spans"] + counts["removed"])
-            bounds = restored.bounds(self.confidence, complete=self.complete)
-            if verdict_of(bounds, self.floor or 0) != "pass":
-                leaks = counted(removed, "marked leak")
-                sentence = f"The pass rests on later edits that took off {leaks}."
-                remedy = "Review more passages, or mark them again if they were PII."
-                doubts.append(Doubt("leaks-removed", sentence, remedy))
+        masked, spans, removed, pieces = (
+            counts[name] for name in ("masked", "spans", "removed", "pieces")
+        )
+        if removed.any() and self._loses_pass(spans=spans + removed):
+            leaks = counted(int(removed.sum()), "marked leak")
+            sentence = f"The pass rests on later edits that took off {leaks}."
+            remedy = "Review more passages, or mark them again if they were PII."
+            doubts.append(Doubt("leaks-removed", sentence, remedy))
+        is_split = pieces.sum() > _MOST_PIECES * masked.sum()
+        if is_split and self._loses_pass(masked=masked - pieces, spans=spans - pieces):
+            sentence = (
+                f"The pass rests on {counted(int(pieces.sum()), 'masked span')} that directly "
+                "follow another of the same label. A value that is masked in pieces counts several "
+                "times, and one that leaks whole counts once."
+            )
+            remedy = "Review more passages, or mark each such value as one span."
+            doubts.append(Doubt("masked-in-pieces", sentence, remedy))
         over_masked, other = counts["over_masked"].sum(), counts["other"].sum()
         if over_masked > _MOST_OVER_MASKING * other:
             sentence = f"The detector masks {over_masked / other:.0%} of the text that is not PII."
             remedy = "Check that the masked text is still of use, or raise the threshold."
             doubts.append(Doubt("masks-most-text", sentence, remedy))
         return doubts
+
+    def _loses_pass(self, **columns: Floats) -> bool:
+        """Say whether the review passes as it is, but would not with these other counts."""
+        other = self.counts.replacing(**columns).bounds(self.confidence, complete=self.complete)
+        return self.by_bounds == "pass" and verdict_of(other, self.floor or 0) != "pass"

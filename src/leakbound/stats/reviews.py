@@ -24,7 +24,7 @@ class Checks(NamedTuple):
     caught: Floats  # those of them that the first answer marked
     shown: Floats  # the other masks
     kept: Floats  # those of them that the first answer kept
-    repeats: Floats  # for each plant, the number of plants of its value in its passage, summed
+    repeats: Floats  # for each plant, the number of plants that share its lot, summed
     standing: Floats  # masks of either kind that are marked now, after questions and edits
 
     def times(self, factor: float | Floats) -> "Checks":
@@ -50,7 +50,7 @@ def miss_factor(checks: Checks, level: float | Floats) -> Factor:
     """Return the share of shown masks kept (s) over the share of plants caught (c)."""
     planted, caught, shown, kept, repeats, standing = (np.asarray(one, float) for one in checks)
     tail = (1 - np.asarray(level)) / 2
-    # A value that is planted several times in a passage is caught or missed as one.
+    # The pieces and repeats of a value are planted together, and caught or missed as one.
     weight = planted / repeats
     c, c_low = caught / planted, betaincinv(caught * weight, (planted - caught) * weight + 1, tail)
     s_high = np.where(kept < shown, betaincinv(kept + 1, shown - kept, 1 - tail), 1.0)

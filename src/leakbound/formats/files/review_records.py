@@ -56,7 +56,7 @@ class Mask(msgspec.Struct, frozen=True, gc=False):
     label: str
     planted: bool  # it was shown as plain text
     marked: bool  # the first answer overlapped it: a plant was caught, or a shown mask kept
-    repeats: int = 1  # how many of the passage's masks hide the same value
+    repeats: int = 1  # how many of the passage's masks share its lot, as pieces or repeats
 
 
 class Mark(msgspec.Struct, frozen=True, gc=False):
@@ -125,6 +125,11 @@ class Stretch(Protocol):
 
 def overlaps(one: Stretch, others: Iterable[Stretch]) -> bool:
     return any(one.start < other.end and other.start < one.end for other in others)
+
+
+def continues(before: Span | Mark, after: Span | Mark) -> bool:
+    """Say whether two spans in order may be pieces of one value, like the words of a name."""
+    return before.label == after.label and after.start - before.end <= 1
 
 
 def with_answer(before: ReviewedPassage | None, answer: Answer) -> ReviewedPassage:
