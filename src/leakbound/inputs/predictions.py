@@ -19,13 +19,14 @@ from leakbound.detectors.base import Detector
 from leakbound.detectors.registry import DetectorSource, is_spec, options_taken
 from leakbound.detectors.running.detection import Detection
 from leakbound.detectors.running.filters import apply_filters
-from leakbound.detectors.running.record import RunRecord, read_record, record_path, texts_sha256
+from leakbound.detectors.running.record import RunRecord, read_record
 from leakbound.detectors.running.runner import Runner
 from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.formats.corpus.shards import sharded_predictions
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.options import Options
 from leakbound.inputs.shard_workers import spread_of
+from leakbound.inputs.stale import require_same_texts
 from leakbound.labels.thresholds import Threshold, least_scores
 
 PredictionSource: TypeAlias = Documents | Callable[[str], object] | Detector
@@ -81,12 +82,12 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
     found = found or read_predictions(given, gold, reading)
     notices: list[str] = []
     if isinstance(given, Detection):
-        _require_same_texts(given.record, gold, None)
+        notices += require_same_texts(given.record, gold, found, None)
         found = _with_record(found, given.record, given.notices)
     elif isinstance(given, str | os.PathLike) and (
         record := read_record(given, notices, sha256=found.provenance["sha256"])
     ):
-        _require_same_texts(record, gold, os.fspath(given))
+        notices += require_same_texts(record, gold, found, os.fspath(given))
         found = _with_record(found, record, record.notices())
     return replace(found, notices=[*found.notices, *notices])
 
@@ -143,16 +144,3 @@ def _with_record(found: Predictions, record: RunRecord, notices: Sequence[str]) 
         "unread": msgspec.to_builtins(record.unread),
     }
     return replace(found, provenance=provenance, notices=[*found.notices, *notices])
-
-
-def _require_same_texts(record: RunRecord, gold: Corpus, file: str | None) -> None:
-    """Predictions hold no text, so only their record can tell that the gold's has changed."""
-    if record.texts_sha256 is None or record.documents != len(gold):
-        return
-    texts = (text for block in gold.texts_by_block() for text in block)
-    if texts_sha256(zip(gold.ids, texts, strict=True)) != record.texts_sha256:
-        remedy = "Run the detector on the gold itself"
-        if file is not None:
-            remedy += f"; or, if the offsets still hold, remove {record_path(file).name}"
-        cause = "the detector was run on texts that differ from the gold's"
-        raise InputError(Fault(cause, f"{remedy}.", file))

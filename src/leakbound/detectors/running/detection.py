@@ -38,7 +38,9 @@ class Detection(Sequence[Document]):
     def to_dict(self) -> dict[str, Any]:
         """Return the record of the run, with the number of spans and the notices."""
         spans = sum(len(document.spans) for document in self.documents)
-        return {**msgspec.to_builtins(self.record), "spans": spans, "notices": list(self.notices)}
+        record = msgspec.to_builtins(msgspec.structs.replace(self.record, text_hashes=None))
+        del record["text_hashes"]  # only the stored record needs them
+        return {**record, "spans": spans, "notices": list(self.notices)}
 
     def lines(self) -> Iterator[bytes]:
         """Yield the predictions as JSON Lines."""
@@ -75,7 +77,8 @@ class IncompleteError(DetectorError):
         super().__init__(detection)
         self.detection = detection
 
-    def __str__(self) -> str:
+    @property
+    def _message(self) -> str:
         failures, total = self.detection.failures, self.detection.record.documents
         return "\n".join(
             [

@@ -11,6 +11,8 @@ import msgspec
 from leakbound.core.files import StrPath, is_file, write_atomically
 from leakbound.core.wording import counted, printable
 
+_HASH_BYTES = 6
+
 
 class Cost(msgspec.Struct, frozen=True, kw_only=True):
     """A run's time and memory, with loading apart from inference. None means not measured."""
@@ -45,7 +47,14 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     documents: int = 0  # in the corpus, failed ones included
     failed_documents: int = 0
     unread: Unread = Unread()
+    text_hashes: bytes | None = None  # a short hash of each document's id and text, sorted
     later_runs: tuple[str, ...] = ()  # with `repeats`, the `predictions_sha256` of runs 2, 3, ...
+
+    def changed(self, documents: Iterable[tuple[str, str]]) -> list[str]:
+        """Return the ids of the (id, text) pairs that the detector was not given."""
+        hashes = self.text_hashes or b""
+        known = {hashes[at : at + _HASH_BYTES] for at in range(0, len(hashes), _HASH_BYTES)}
+        return [name for name, text in documents if _digest(name, text)[:_HASH_BYTES] not in known]
 
     def notices(self) -> list[str]:
         """Return the notices that belong with any figure from these predictions."""
@@ -65,11 +74,18 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 def texts_sha256(documents: Iterable[tuple[str, str]]) -> str:
     """Hash (id, text) pairs, whatever their order."""
-    encoded = (
-        f"{len(name)}:{name}{text}".encode(errors="surrogatepass") for name, text in documents
-    )
-    digests = sorted(hashlib.sha256(each).digest() for each in encoded)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    return hashes_of(documents)[0]
+
+
+def hashes_of(documents: Iterable[tuple[str, str]]) -> tuple[str, bytes]:
+    """Return a record's `texts_sha256` and `text_hashes` for these (id, text) pairs."""
+    digests = sorted(_digest(name, text) for name, text in documents)
+    whole = hashlib.sha256(b"".join(digests)).hexdigest()
+    return whole, b"".join(digest[:_HASH_BYTES] for digest in digests)
+
+
+def _digest(name: str, text: str) -> bytes:
+    return hashlib.sha256(f"{len(name)}:{name}{text}".encode(errors="surrogatepass")).digest()
 
 
 def record_path(predictions_path: StrPath) -> Path:

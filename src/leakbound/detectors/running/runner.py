@@ -22,7 +22,7 @@ from leakbound.detectors.running.journal import Journal
 from leakbound.detectors.running.member import Advance, Answers, Member, Progress
 from leakbound.detectors.running.options import RunOptions
 from leakbound.detectors.running.progress import progress
-from leakbound.detectors.running.record import RunRecord, Unread, texts_sha256
+from leakbound.detectors.running.record import RunRecord, Unread, hashes_of
 from leakbound.detectors.running.union import union_cost, union_identity, union_outcome
 from leakbound.labels.thresholds import least_scores
 
@@ -170,9 +170,11 @@ class Runner:
             for each in corpus
             if everyone or each.id in spans
         ]
+        whole, by_document = hashes_of((each.id, each.text or "") for each in corpus)
         record = RunRecord(
             predictions_sha256=predictions_sha256(documents),
-            texts_sha256=texts_sha256((each.id, each.text or "") for each in corpus),
+            texts_sha256=whole,
+            text_hashes=by_document,
             identity=self.identity,
             cost=answers.cost,
             documents=len(corpus),
