@@ -1,9 +1,12 @@
 """Read BioC collections, in XML or JSON. A document's passages are joined into one text."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from leakbound.core.arrays import Ints
 from leakbound.formats import key_names, limits, offsets
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name, as_offset, as_text
 from leakbound.formats.parsing.json_values import is_json, json_values
@@ -24,7 +27,6 @@ _LONGEST_GAP = 100_000
 class _Passage(NamedTuple):
     offset: int  # as the file counts it
     text: str
-    spans: list[RawSpan]  # counted from the start of the passage
 
 
 def _recognises(reading: Reading) -> bool:
@@ -66,19 +68,24 @@ def _documents(fields: Fields, reading: Reading, line: int) -> Iterator[Record]:
         texts = sorted(
             (_passage(one) for one in parts if one.get("text")), key=lambda one: one.offset
         )
-        starts = [one.offset for one in texts]
-        for holder in (document, *parts):
-            for annotation in _objects(holder.get("annotations"), "annotation"):
-                for span in _spans(annotation, reading):
-                    if (at := bisect_right(starts, span.start) - 1) < 0:
-                        raise MalformedError(
-                            "an annotation lies before any text", "Check its offset."
-                        )
-                    span.start, span.end = span.start - starts[at], span.end - starts[at]
-                    texts[at].spans.append(span)
+        spans = [
+            span
+            for holder in (document, *parts)
+            for annotation in _objects(holder.get("annotations"), "annotation")
+            for span in _spans(annotation, reading)
+        ]
+        text, placed = _joined(texts, spans)
+        # Some tools miscount a passage's own offset, and count its annotations as PubTator does.
+        if not _fit(text, placed):
+            starts = accumulate((len(one.text) + 1 for one in texts), initial=0)
+            packed = _joined(
+                [_Passage(*one) for one in zip(starts, (p.text for p in texts), strict=False)],
+                spans,
+            )
+            text, placed = packed if _fit(*packed) else (text, placed)
         name = as_name(document.get("id") or "", '"id"').strip()
         meta = {k: v for k, v in as_meta(document.get("infons"), '"infons"').items() if is_brief(v)}
-        yield Record(name or None, *_joined(texts), meta, reading.source.name, line, derived=True)
+        yield Record(name or None, text, placed, meta, reading.source.name, line, derived=True)
 
 
 def _objects(values: object, what: str) -> list[Fields]:
@@ -87,7 +94,9 @@ def _objects(values: object, what: str) -> list[Fields]:
 
 def _passage(fields: Fields) -> _Passage:
     text = as_text(fields.get("text"), '"text"') or ""
-    return _Passage(as_offset(fields.need("offset"), '"offset"'), text, [])
+    if not 0 <= (offset := as_offset(fields.need("offset"), '"offset"')) < 2**40:
+        raise MalformedError("a passage's offset is negative or huge", "Check it.")
+    return _Passage(offset, text)
 
 
 def _spans(annotation: Fields, reading: Reading) -> list[RawSpan]:
@@ -111,36 +120,43 @@ def _spans(annotation: Fields, reading: Reading) -> list[RawSpan]:
     return spans
 
 
-def _joined(passages: list[_Passage]) -> tuple[str, list[RawSpan]]:
+def _joined(passages: list[_Passage], spans: list[RawSpan]) -> tuple[str, list[RawSpan]]:
     """Put each passage at its offset, with spaces between them."""
-    pieces, spans, length = [], [], 0
-    for passage in passages:
-        gap = max(passage.offset - length, 0)
+    starts = [one.offset for one in passages]
+    within: dict[int, list[RawSpan]] = defaultdict(list)
+    for span in spans:
+        within[bisect_right(starts, span.start) - 1].append(span)
+    if -1 in within:
+        raise MalformedError("an annotation lies before any text", "Check its offset.")
+    pieces, placed, length = [], [], 0
+    for at, (offset, text) in enumerate(passages):
+        gap = max(offset - length, 0)
         if gap > _LONGEST_GAP or length > limits.DOCUMENT_CHARACTERS:
             raise MalformedError(
                 "a passage starts far past the text before it", "Check its offset."
             )
-        pieces.append(" " * gap + passage.text)
-        for span in _in_code_points(passage):
-            span.start, span.end = span.start + length + gap, span.end + length + gap
-            spans.append(span)
+        pieces.append(" " * gap + text)
+        if at in within:
+            found = _in_code_points(text, within[at], offsets.offsets_of(within[at]) - offset)
+            placed += offsets.moved(within[at], found + length + gap)
         length += len(pieces[-1])
-    return "".join(pieces), spans
+    return "".join(pieces), placed
 
 
-def _in_code_points(passage: _Passage) -> list[RawSpan]:
+def _in_code_points(text: str, spans: list[RawSpan], given: Ints) -> Ints:
     """Tools count characters, bytes or UTF-16 units. The annotations' own texts show which."""
-    text, spans = passage.text, passage.spans
-    if text.isascii() or not spans:
-        return spans
-    for unit in ("codepoints", "bytes", "utf16"):
-        moved = offsets.moved(spans, offsets.converted(text, offsets.offsets_of(spans), unit))
-        if all(
-            0 <= one.start < one.end and one.text in (None, "", text[one.start : one.end])
-            for one in moved
-        ):
-            return moved
-    return spans
+    for unit in () if text.isascii() else ("codepoints", "bytes", "utf16"):
+        found = offsets.converted(text, given, unit)
+        if _fit(text, offsets.moved(spans, found)):
+            return found
+    return given
+
+
+def _fit(text: str, spans: list[RawSpan]) -> bool:
+    return all(
+        0 <= one.start < one.end <= len(text) and one.text in (None, "", text[one.start : one.end])
+        for one in spans
+    )
 
 
 FORMAT = Format(_recognises, read)

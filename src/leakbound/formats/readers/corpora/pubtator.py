@@ -8,7 +8,7 @@ from leakbound.formats.records import Format, RawSpan, Reading, Record
 
 _TEXT = re.compile(r"([^\s|]{1,80})\|([ta])\|(.*)", re.DOTALL)
 _SPAN = re.compile(r"(\S+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]*)(?:\t.*)?", re.DOTALL)
-_RELATION = re.compile(r"\S+\t[^\d\t][^\t]*\t[^\t]+\t")
+_RELATION = re.compile(r"\S+\t[^\d\t][^\t]*\t[^\t]+")
 
 
 def _recognises(reading: Reading) -> bool:

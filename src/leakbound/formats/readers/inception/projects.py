@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from leakbound.core.errors import Fault, InputError
 from leakbound.formats.files.source import Source
 from leakbound.formats.records import Reading, Record
 
@@ -18,13 +19,18 @@ def project_files(source: Source) -> list[Source]:
     XMI comes in a zip for each user, beside its type system.
     """
     paths = [one.plain_path for one in source.members]
-    if not any(path.name == "exportedproject.json" or path.stem == _CURATED for path in paths):
+    is_curated = any(path.stem == _CURATED and _document_folder(path) for path in paths)
+    if not is_curated and not any(path.name == "exportedproject.json" for path in paths):
         return []
     found = []
     for one in source.members:
         if _document_folder(one.plain_path) and one.suffix in (*_SUFFIXES, ".zip"):
             inner = one.members if one.suffix == ".zip" else [one]
             found += [file for file in inner if file.suffix in _SUFFIXES]
+    if not found:
+        cause = "this INCEpTION project holds no annotations in a format that can be read"
+        remedy = "Export it again, with UIMA CAS JSON or WebAnno TSV 3 as the secondary format."
+        raise InputError(Fault(cause, remedy, source.name))
     return found
 
 
