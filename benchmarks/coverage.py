@@ -11,6 +11,7 @@ import numpy as np
 from locations import DATA
 
 from leakbound.analysis.shared.measurement import measure
+from leakbound.analysis.shared.population import shares_far_longer, with_unmeasured
 from leakbound.analysis.shared.signature import scorer_for
 from leakbound.analysis.shared.units import units_of
 from leakbound.core.arrays import Floats
@@ -44,6 +45,33 @@ def rare_giants(rng: np.random.Generator) -> tuple[Floats, Floats]:
     giant = np.arange(POPULATION) % 100 == 0
     spans = np.where(giant, 200, 5)
     return 1.0 * rng.binomial(spans, np.where(giant, 0.5, 0.99)), 1.0 * spans
+
+
+def truncated(rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Document sizes are log-normal, and the detector is blind after its first 100 spans."""
+    spans = np.ceil(rng.lognormal(1.5, 1.3, POPULATION)).astype(int)
+    return 1.0 * rng.binomial(np.minimum(spans, 100), 0.99), 1.0 * spans
+
+
+def with_population(rng: np.random.Generator, samples: int) -> None:
+    """Allow for far longer documents, as `--population` does. Invented ones are as long as m."""
+    giants, blind, real = rare_giants(rng), truncated(rng), meddocan(None)
+    populations = {
+        "1% of documents are 40 times longer and worse": (*giants, giants[1]),
+        "log-normal sizes; the detector is blind after 100 spans": (*blind, blind[1]),
+        "MEDDOCAN": (*real, read_gold(DATA / "meddocan/test").lengths),
+    }
+    for name, (k, m, lengths) in populations.items():
+        truth, plain, allowing, cost = k.sum() / m.sum(), [], [], 0.0
+        for drawn in (rng.integers(len(k), size=(samples, size)) for size in SIZES):
+            found = bounds(Sums.of(k[drawn], m[drawn]))
+            unmeasured = shares_far_longer(lengths, lengths[drawn].max(axis=1))
+            low = with_unmeasured("recall", found, unmeasured).low
+            plain.append(np.mean(found.low > truth))
+            allowing.append(np.mean(low > truth))
+            cost = max(cost, np.mean(found.low - low))
+        row(f"{name} ({truth:.3f})", "guarded", plain)
+        row("", f"with the population (mean bound lower by at most {cost:.3f})", allowing)
 
 
 def oversampled(rng: np.random.Generator, samples: int) -> None:
@@ -115,6 +143,7 @@ def main(samples: int = 4000) -> None:
             shares = [np.mean(lower(k[drawn[:some]], m[drawn[:some]]) > truth) for drawn in draws]
             row(f"{name} ({truth:.3f})" if interval == "wilson" else "", interval, shares)
     oversampled(np.random.default_rng(0), samples)
+    with_population(np.random.default_rng(0), samples)
     print()
     difference_coverage.main(samples)
 

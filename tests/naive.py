@@ -1,11 +1,12 @@
 """The counting rules and the guarded interval, written the slow and obvious way."""
 
+import math
 import random
 import unicodedata
 from collections import defaultdict
 
 import regex
-from scipy.stats import beta
+from scipy.stats import beta, norm
 from support import document
 
 PIECES = [
@@ -163,6 +164,11 @@ def guarded_low(pairs, alpha=0.05):
     variance = (sum((k - q * m) ** 2 for k, m in pairs) + (q * s) ** 2) / (total + s) ** 2
     size = min(q * (1 - q) / variance, total + s)
     return beta.ppf(alpha / 2, q * size, (1 - q) * size)
+
+
+def anytime_level(units, alpha=0.05):
+    time = units / 25
+    return 1 - 2 * norm.sf(math.sqrt((1 + 1 / time) * math.log((1 + time) / alpha**2)))
 
 
 def guarded(pairs):

@@ -73,7 +73,8 @@ def convert(
     elif to == "conll":
         if reading.role == "corpus":
             cause = 'the input has no labels, and CoNLL would tag it all as "no PII"'
-            raise InputError(Fault(cause, "Write label-studio or brat, and label it there."))
+            remedy = "Label it with leakbound review, or write label-studio or brat to label it."
+            raise InputError(Fault(cause, remedy))
         _write(output, conll.lines(records, notices))
     elif to == "jsonl":
         _write(output, native.lines(records))
@@ -122,7 +123,9 @@ def _records(
     elif texts is None:
         reading = reading_of(given, options)
     else:
-        corpus = ReadOptions(columns=options.columns, tag_names=options.tag_names)
+        corpus = ReadOptions(
+            columns=options.columns, fields=options.fields, tag_names=options.tag_names
+        )
         documents = documents_of(Reading(Source(texts, "texts"), "corpus", corpus, texts_only=True))
         texts_by_id = {document.id: document for document in documents}
         reading = Reading(given, "predictions", options, is_only_input=True)

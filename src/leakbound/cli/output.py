@@ -60,6 +60,10 @@ def _paths_in(inputs: Iterable[object]) -> Iterator[StrPath]:
             yield from _paths_in([*map(one.get, FILE_OPTIONS), *one.get("filter", ())])
         elif isinstance(one, str | Path):
             yield from (one, f"{one}.identity.json", *files_named_by([one]))
+            if os.path.isdir(one):  # noqa: PTH112 (Path can raise)
+                from leakbound.inputs.review_documents import reviewed_corpus_path
+
+                yield from filter(None, [reviewed_corpus_path(one)])
 
 
 def is_ours(page: Path, maker: str) -> bool:

@@ -204,6 +204,7 @@ class Predictions:
     notices: Sequence[str] = ()
     doubts: Sequence[Doubt] = ()
     without_record: Sequence[int] = ()  # the gold documents that `--missing empty` filled in
+    runs: Sequence["Predictions"] = ()  # of a detector that was repeated: every run, in order
 
     @cached_property
     def _first_span_and_count(self) -> tuple[Ints, Ints]:

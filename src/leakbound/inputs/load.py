@@ -37,6 +37,7 @@ from leakbound.inputs.predictions import (
 )
 from leakbound.inputs.review_gold import by_passage, read_review_gold, suggestion_doubts
 from leakbound.inputs.shard_workers import spread_of
+from leakbound.inputs.unlabelled import with_review_advice
 from leakbound.scoring.redaction.removed import removed_ranges
 
 
@@ -58,7 +59,13 @@ def load_inputs(
     if detector is None and not names_detector(predictions) and not names_detector(baseline):
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)
-    return corpus, load_predictions(source, corpus, own, run=detector is not None)
+    found = load_predictions(source, corpus, own, run=detector is not None)
+    if source is gold and "meta_sha256" in corpus.provenance:
+        # Documents in memory are hashed with their joined meta, which hides that both are one.
+        found = replace(
+            found, provenance=found.provenance | {"sha256": corpus.provenance["sha256"]}
+        )
+    return corpus, found
 
 
 def load_gold(gold: Documents, options: Options) -> Corpus:
@@ -67,12 +74,19 @@ def load_gold(gold: Documents, options: Options) -> Corpus:
         corpus = read_review_gold(cast(StrPath, gold), options)
     else:
         require({"--texts is for a review's folder as the gold": options.texts is None})
-        reading, (spread, asked) = options.reading("gold"), spread_of(options)
-        corpus = sharded_gold(gold, reading, spread, always=asked) or read_gold(gold, reading)
+        corpus = _read_labelled(gold, options)
     if REVIEW_FIELD in corpus.meta.fields:
         return by_passage(corpus, options)
     corpus = replace(corpus, notices=[*corpus.notices, *_unread_notices(corpus)])
     return corpus if options.population is None else _with_population(corpus, options)
+
+
+def _read_labelled(gold: Documents, options: Options) -> Corpus:
+    reading, (spread, asked) = options.reading("gold"), spread_of(options)
+    try:
+        return sharded_gold(gold, reading, spread, always=asked) or read_gold(gold, reading)
+    except InputError as error:
+        raise with_review_advice(error, gold, reading) from None
 
 
 def _unread_notices(gold: Corpus) -> list[str]:

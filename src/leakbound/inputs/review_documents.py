@@ -9,6 +9,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -21,6 +22,7 @@ from leakbound.core.read_text import REVIEW_FIELD, gaps_between
 from leakbound.core.wording import counted
 from leakbound.formats.corpus.batches import batches
 from leakbound.formats.files.review_folder import (
+    ReviewFolder,
     StoredReview,
     TextsDigest,
     corpus_path,
@@ -72,7 +74,9 @@ class Reviewed(NamedTuple):
 def detector_hashes(identity: Mapping[str, Any], predictions_sha256: str | None) -> list[str]:
     """Return hashes that recognise a detector again, by what it loaded or by its saved output."""
     known_by = identity.get("artifact_sha256") or identity.get("detector"), predictions_sha256
-    return [hashlib.sha256(ascii(one).encode()).hexdigest()[:16] for one in known_by if one]
+    own = [hashlib.sha256(ascii(one).encode()).hexdigest()[:16] for one in known_by if one]
+    members = identity.get("members", ())  # a union is also recognised by any of its detectors
+    return own + [one for member in members for one in detector_hashes(member, None)]
 
 
 def reviewed_documents(folder: StrPath, texts: Documents | None = None) -> Reviewed:
@@ -121,7 +125,11 @@ def review_reading(
 
 def reviewed_corpus_path(given: Any) -> str | None:
     """If this is a review's folder, return the path of its corpus, which is an input too."""
-    return corpus_path(given, read_review(given).setup) if is_review(given) else None
+    if not is_review(given):
+        return None
+    with closing(ReviewFolder(given)) as folder:
+        setup = folder.setup()
+    return None if setup is None else corpus_path(given, setup)
 
 
 def _corpus_reading(folder: StrPath, stored: StoredReview, texts: Documents | None) -> Reading:

@@ -15,9 +15,8 @@ from leakbound.core.read_text import NO_OWNER
 from leakbound.scoring.outcomes import Cover, Outcomes, Side
 from leakbound.scoring.ranges import Ranges
 
-# Two more shares are counted on a review's gold, for the adjustment of its intervals.
-SHOWN = "shown"  # the masked recall of the detector that the reviewers were shown
-WITH_GOLD = "with_gold"  # the passages that have a gold span
+# One more share is counted on a review's gold: the masked recall of the detector that was shown.
+SHOWN = "shown"
 
 
 class Share(NamedTuple):
@@ -159,7 +158,6 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
     if block.reviewed is not None:
         was_masked = ~np.isin(outcomes.gold.placed.start[gold.span], block.reviewed.leaks)
         shares[SHOWN] = Share(sum_gold(was_masked), spans)
-        shares[WITH_GOLD] = Share(np.sign(spans), np.sign(spans))
     return Counts(block.owners, document + first, group, shares, false_spans)
 
 

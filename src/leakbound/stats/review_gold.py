@@ -24,28 +24,24 @@ class Allowance:
     """What a review's checks say of its gold, with one number for each cell."""
 
     shown: Sequence[Work]  # by reviewer: the shown detector's masked spans, and the checks
-    passages: Floats  # how many passages have a gold span
+    units: Floats  # how many sampling units have a gold span
     doubtful: Floats  # leaks that the gold may have lost, or put under a related label
     confidence: float
     complete: bool  # every passage of the corpus was reviewed
 
     def __getitem__(self, cells: int | Ints) -> "Allowance":
         shown = [Work(sums[cells], Checks(*(n[cells] for n in own))) for sums, own in self.shown]
-        return replace(
-            self, shown=shown, passages=self.passages[cells], doubtful=self.doubtful[cells]
-        )
+        return replace(self, shown=shown, units=self.units[cells], doubtful=self.doubtful[cells])
 
     def times(self, factor: Floats) -> "Allowance":
         """Return the allowance of a review like this one, but `factor` times as long."""
         shown = [Work(sums.times(factor), checks.times(factor)) for sums, checks in self.shown]
-        return Allowance(
-            shown, self.passages * factor, self.doubtful * factor, self.confidence, False
-        )
+        return Allowance(shown, self.units * factor, self.doubtful * factor, self.confidence, False)
 
     @cached_property
     def level(self) -> Floats:
         """The confidence level at which bounds hold whenever the review was stopped."""
-        return anytime_confidence(self.passages, self.confidence)
+        return anytime_confidence(self.units, self.confidence)
 
     @cached_property
     def real(self) -> Floats:
@@ -57,27 +53,32 @@ class Allowance:
         """An upper bound on the PII that nobody marked, as a share of the gold spans."""
         return self._pooled(self._hidden_by_reviewer)
 
-    def seen(self, by_reviewer: Sequence[Sums]) -> Bounds:
-        """Bound a share as if the gold were right, given its sums in each reviewer's passages."""
-        return seen_bounds(reduce(add, by_reviewer), self.level, complete=self.complete)
+    def seen(self, sums: Sums) -> Bounds:
+        """Bound a share as if the gold were right."""
+        return seen_bounds(sums, self.level, complete=self.complete)
 
     @np.errstate(invalid="ignore", divide="ignore")
-    def recall(self, by_reviewer: Sequence[Sums]) -> Bounds:
+    def recall(self, pooled: Sums, by_reviewer: Sequence[Sums]) -> Bounds:
         """Bound a recall. For the shown detector's masked recall, this is the review's bound."""
         pairs = list(zip(by_reviewer, self.shown, strict=True))
         works = [Work(sums, checks) for sums, (_, checks) in pairs]
-        value, low, high = adjusted_bounds(works, self.level, complete=self.complete)
+        value, low, high = self.seen(pooled)
+        low = np.minimum(low, adjusted_bounds(works, self.level, complete=self.complete).low)
         # That has scaled up the detector's own misses, which covers as many of the shown
         # detector's leaks. The PII that is hidden behind the rest of those leaks is added.
         rest = [1 - (1 - sums.share) / (1 - shown.share) for sums, (shown, _) in pairs]
         hidden = zip(rest, self._hidden_by_reviewer, strict=True)
         more = self._pooled([np.where(share > 0, share * own, 0) for share, own in hidden])
-        more += self.doubtful / (self.real * sum(shown.m for shown, _ in self.shown))
-        return Bounds(value, np.where(low > 0, 1 / (1 / low + more / value), low), high)
+        with_hidden = np.where(low > 0, 1 / (1 / low + more / value), low)
+        # A detector that misses fewer gold spans than the shown one has at least its recall.
+        shown_low = adjusted_bounds(self.shown, self.level, complete=self.complete).low
+        low = np.fmax(with_hidden, np.minimum(low, shown_low))
+        doubtful = self.doubtful / (self.real * sum(shown.m for shown, _ in self.shown))
+        return Bounds(value, np.where(low > 0, low / (1 + low * doubtful / value), low), high)
 
-    def precision(self, by_reviewer: Sequence[Sums]) -> Bounds:
+    def precision(self, sums: Sums) -> Bounds:
         """Bound a share whose hits may lie on false masks that were left standing."""
-        value, low, high = self.seen(by_reviewer)
+        value, low, high = self.seen(sums)
         return Bounds(
             value, np.where(self.real > 0, np.maximum(low + self.real - 1, 0), 0 * low), high
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document
-from leakbound.core.errors import Fault, Faults
+from leakbound.core.errors import Fault, Faults, InputError
 from leakbound.core.files import is_file, is_folder
 from leakbound.core.wording import quoted
 from leakbound.formats.corpus.documents import documents_of, read_annotators
@@ -21,7 +21,10 @@ def annotators_in(export: Documents, options: ReadOptions) -> list[Annotation]:
     """Return each annotator's documents, in order of name; [] if the format names no annotators."""
     if isinstance(export, str | os.PathLike) and not _can_be_read_twice(export):
         return []
-    first = next(every_record(Reading(Source(export, "gold"), "any", options)), None)
+    try:
+        first = next(every_record(Reading(Source(export, "gold"), "any", options)), None)
+    except InputError:
+        return []  # reading it in full reports the fault, with better advice
     if first is None or first.annotator is None:
         return []
     return [{one.id: one for one in work} for work in read_annotators(export, options).values()]

@@ -5,6 +5,7 @@ detector often does worse on them. Their share of the text is counted as unmeasu
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from leakbound.analysis.shared.slicing import Slicing, document_column
 from leakbound.core.arrays import Floats, Ints, add_up
 from leakbound.core.corpus import Corpus, Population
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.meta import value_key
 from leakbound.core.metrics import METRIC_TABLE
 from leakbound.core.wording import quoted
 from leakbound.stats.intervals import Bounds
@@ -98,13 +100,17 @@ def _parts_of(population: Population, slicing: Slicing) -> Ints:
         columns = [document_column(population, field) for field in slicing.parts[0]]
     except InputError:  # the population lacks one of the fields
         return np.full(len(population.lengths), -1)
-    parts = {tuple(where.values()): part for part, where in enumerate(slicing.parts)}
+    parts = {_key(where.values()): part for part, where in enumerate(slicing.parts)}
     rows, row = np.unique([codes for codes, _ in columns], axis=1, return_inverse=True)
     found = [
-        parts.get(tuple(values[at] for at, (_, values) in zip(one, columns, strict=True)), -1)
+        parts.get(_key(values[at] for at, (_, values) in zip(one, columns, strict=True)), -1)
         for one in rows.T.tolist()
     ]
     return np.array(found)[row.ravel()]
+
+
+def _key(values: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(value_key(value or "") for value in values)
 
 
 def _share_in(value: str | None, gold: Corpus) -> float:

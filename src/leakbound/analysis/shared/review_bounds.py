@@ -10,11 +10,14 @@ from leakbound.core.arrays import Flags, Floats, Ints, add_up
 from leakbound.core.read_text import Passages
 from leakbound.labels.resolution import resolve
 from leakbound.labels.taxonomy import concept_of, fold, lineage
-from leakbound.scoring.counts import SHOWN, WITH_GOLD
+from leakbound.scoring.counts import SHOWN
 from leakbound.stats.intervals import Bounds
 from leakbound.stats.review_gold import Allowance
 from leakbound.stats.reviews import Checks, Work
 from leakbound.stats.sums import Sums
+
+# Returns a share's sums in one reviewer's passages, or for None in all passages.
+SumsOf = Callable[[int | None], Sums]
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,13 @@ class ReviewedPart:
         longer = self.allowance.times(factor)
         return replace(self, allowance=longer, false_share=self.false_share / np.sqrt(factor))
 
-    def bounds(self, metric: str, sums_of: Callable[[int], Sums]) -> Bounds:
-        """Bound a share, given a function that returns its sums in a reviewer's passages."""
-        by_reviewer = [sums_of(reviewer) for reviewer in self.reviewers]
+    def bounds(self, metric: str, sums_of: SumsOf) -> Bounds:
+        sums = sums_of(None)
         if metric.endswith("recall"):
-            return self.allowance.recall(by_reviewer)
+            return self.allowance.recall(sums, [sums_of(one) for one in self.reviewers])
         if metric != "over_masking":
-            return self.allowance.precision(by_reviewer)
-        value, low, high = self.allowance.seen(by_reviewer)
+            return self.allowance.precision(sums)
+        value, low, high = self.allowance.seen(sums)
         # PII of the labels that were not reviewed counts as other text, though it is not.
         low = 0 * low if self.is_narrowed else low
         return Bounds(value, low, np.minimum(high + self.false_share, 1))
@@ -69,6 +71,7 @@ class ReviewBounds:
         self._slicing = slicing = tally.slicing
         reviewed = [passages.reviewer == one for one in range(passages.reviewer.max() + 1)]
         self.reviewed = reviewed  # by reviewer, the passages that are theirs
+        self._all = tally.sums
         self._sums = [tally.sums_within(own) for own in reviewed]
         self._all_labels = all_labels
         named = {*passages.check_label, *passages.removed_label}
@@ -80,7 +83,8 @@ class ReviewBounds:
         complete = passages.is_complete and tally.units.of is None
         doubtful = self._by_label(passages.removed_passage, passages.removed_label, 1.0)
         doubtful += self._misfiled(tally.sums[SHOWN])
-        every = Allowance(works, tally.sums[WITH_GOLD].k, doubtful, confidence, complete)
+        with_gold = add_up(tally.table.cell, tally.table.shares[SHOWN].total > 0, slicing.cells)
+        every = Allowance(works, with_gold, doubtful, confidence, complete)
         graphemes, other = tally.sums["grapheme_recall"].m, tally.sums["over_masking"].m
         self.parts = []
         for part, cells in enumerate(self._cells()):
@@ -96,9 +100,8 @@ class ReviewBounds:
         part, group = divmod(cell, self._slicing.groups)
         return self.parts[part].group(group)
 
-    def sums(self, metric: str, cells: int | Ints) -> Callable[[int], Sums]:
-        """Return a function that gives these cells' sums in one reviewer's passages."""
-        return lambda reviewer: self._sums[reviewer][metric][cells]
+    def sums(self, metric: str, cells: int | Ints) -> SumsOf:
+        return lambda one: (self._all if one is None else self._sums[one])[metric][cells]
 
     def by_cell(self, of_part: Callable[[ReviewedPart, Ints], Bounds]) -> Bounds:
         """Join the bounds of all parts, given a function of a part and its cells."""

@@ -9,7 +9,7 @@ import numpy as np
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.core.arrays import Flags
 from leakbound.core.errors import Fault, InputError, unknown_name
-from leakbound.core.meta import as_text
+from leakbound.core.meta import as_text, is_same_value
 from leakbound.core.read_text import NO_OWNER
 from leakbound.core.wording import quoted
 from leakbound.inputs.options import names_in
@@ -61,13 +61,15 @@ class Selector:
         self.kinds = [KINDS.index(name) for name in selection.kind or KINDS]
         self._rows = None if selection.label is None else _rows(scorer, selection.label)
         self._slicing = slicing = Slicing(scorer.gold, list(selection.where), ())
+        where = {}
         for field, value in selection.where.items():
             known = {one[field] for one in (*slicing.parts, *slicing.kinds) if field in one}
-            if value not in known:
+            where[field] = next((one for one in known if is_same_value(one, value)), value)
+            if where[field] not in known:
                 names = sorted(name or ABSENT for name in known)
                 raise InputError(unknown_name(f"value of {quoted(field)},", value or ABSENT, names))
         self._parts, self._kinds = (
-            np.array([one.items() <= selection.where.items() for one in choices])
+            np.array([one.items() <= where.items() for one in choices])
             for choices in (slicing.parts, slicing.kinds)
         )
 

@@ -57,6 +57,8 @@ def _passage_units(gold: Corpus, passages: Passages, cluster: str | None) -> Uni
 
 
 def _clusters(gold: Corpus, cluster: str | None) -> Units:
+    if cluster is None and (record := gold.meta.records(gold.ids)) is not None:
+        return Units("record", record, int(record.max()) + 1)  # such as the messages of one chat
     if cluster is None:
         return _by_template(gold)
     if cluster == "template" and cluster not in gold.meta.fields:
@@ -66,7 +68,7 @@ def _clusters(gold: Corpus, cluster: str | None) -> Units:
     if cluster not in gold.meta.fields:
         known = dict.fromkeys([*gold.meta.fields, "template"])
         raise InputError(unknown_name("--cluster field", cluster, known, gold.name))
-    codes, values = gold.meta.column(cluster)
+    codes, values = gold.meta.column(cluster, exact=True)
     if values[-1] is None:
         missing = np.flatnonzero(codes == len(values) - 1)
         cause = (
@@ -119,7 +121,7 @@ def _by_template(gold: Corpus) -> Units:
     generated = _has_meta_value(gold, "generator", _GENERATOR)
     if not generated.any() or "template" not in gold.meta.fields:
         return Units(None, None, len(gold))
-    codes, values = gold.meta.column("template")
+    codes, values = gold.meta.column("template", exact=True)
     own_unit = len(values) + np.arange(len(gold))
     distinct, of = np.unique(np.where(generated, codes, own_unit), return_inverse=True)
     return Units("template", of, len(distinct))

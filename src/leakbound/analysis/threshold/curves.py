@@ -106,7 +106,9 @@ class Curves:
         """Return the metric's intervals at these thresholds, as `evaluate` would give them."""
         if (review := self.review) is not None:
 
-            def sums_of(reviewer: int) -> Sums:
+            def sums_of(reviewer: int | None) -> Sums:
+                if reviewer is None:
+                    return self.sums(metric, thresholds, alone)
                 own = review.reviewed[reviewer].astype(np.float64)
                 return self._build(metric, alone and metric != "recall", own).at(thresholds)
 
@@ -126,7 +128,8 @@ class Curves:
                 part = review.at(0 if self._row is None else self._row + 1).times(factor)
                 # Each reviewer is taken to have seen this detector do as well as it does overall.
                 shares = [review.reviewed[one].mean() for one in part.reviewers]
-                return part.allowance.recall([sums.times(factor * share) for share in shares])
+                by_reviewer = [sums.times(factor * share) for share in shares]
+                return part.allowance.recall(sums.times(factor), by_reviewer)
             found = likely_bounds(sums.times(factor), options.interval, options.confidence)
             return with_unmeasured(metric, found, self.units.unmeasured)
 
