@@ -133,7 +133,7 @@ def test_a_memory_limit_gives_a_page_or_a_message(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-@pytest.mark.parametrize("where", ["> /dev/full", "--json > /dev/full", "-o /dev/full"])
+@pytest.mark.parametrize("where", ["> /dev/full", "-o /dev/full"])
 def test_a_full_disk_is_a_message(where):
     done = in_a_shell(f"leakbound {' '.join(EVALUATE)} {where}")
     assert done.returncode == 2

@@ -143,7 +143,8 @@ def deliver(
     if json:
         from leakbound.reports.content.doubts import doubt_sentences
 
-        show_notices(doubt_sentences(getattr(result, "doubts", ())))
+        if getattr(result, "verdict", None):  # a log then says why the status is 3
+            show_notices(doubt_sentences(getattr(result, "doubts", ())))
         sys.stdout.buffer.write(result.to_json().encode() + b"\n")
         sys.stdout.flush()
     else:

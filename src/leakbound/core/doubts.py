@@ -21,6 +21,7 @@ CODES = (
     "masks-most-text",
     "suggested-by-detector",
     "leaks-removed",
+    "masked-in-pieces",
     "unread-review",
     "trained-on-test",
     BROKEN_LOCK,

@@ -10,6 +10,7 @@ from leakbound.analysis.doubts.results import withheld
 from leakbound.analysis.shared.slicing import Slicing, Where
 from leakbound.core.doubts import Doubt, despite, standing
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
+from leakbound.core.meta import value_key
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of
 from leakbound.gates.claims import AppliedRule, domain_names, matrix_of
@@ -43,7 +44,7 @@ def open_suites(policy: Policy, *, progress: bool = False) -> list[SuiteRun]:
         with at_policy_line(policy.file, claims.line):
             _check_labels([n for n in claims.labels or () if _is_likely_typo(n, runs)], runs)
             domains = [name for run in runs for name in domain_names(run)]
-            _check_values("domain", claims.domains or (), domains, str.casefold)
+            _check_values("domain", claims.domains or (), domains, value_key)
     return runs
 
 
@@ -135,7 +136,9 @@ def _check_rule(rule: Rule, runs: Sequence[SuiteRun]) -> None:
             raise InputError(Fault(cause, fault.remedy)) from None
         slices += [*slicing.parts, *slicing.kinds]
     for field, values in rule.where.items():
-        _check_values(field, values, [value for one in slices if (value := one.get(field))])
+        _check_values(
+            field, values, [value for one in slices if (value := one.get(field))], value_key
+        )
 
 
 def _check_values(

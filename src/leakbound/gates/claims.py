@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from leakbound.core.meta import value_key
 from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.gates.evidence import Cell, Claim, Requirement, RuleOutcome
 from leakbound.gates.policy import Claims, Rule
@@ -25,7 +26,7 @@ class _Domain(NamedTuple):
 
     name: str
     run: SuiteRun
-    names: set[str]  # what a claim may call it, case-folded
+    names: set[str]  # what a claim may call it, as a `value_key`
     fields: tuple[str, ...]
     part: int
     value: str | None
@@ -43,7 +44,7 @@ def domain_names(run: SuiteRun) -> list[str]:
 def matrix_of(
     runs: Sequence[SuiteRun], rules: Sequence[AppliedRule], claims: Sequence[Claims]
 ) -> list[Claim]:
-    wanted = {name.casefold() for one in claims for name in one.domains or ()}
+    wanted = {value_key(name) for one in claims for name in one.domains or ()}
     domains = [domain for run in runs for domain in _domains(run, wanted, alone=len(runs) == 1)]
     matrix = [claim for domain in domains for claim in _row(domain, rules, claims)]
     known = {name for domain in domains for name in domain.names}
@@ -51,7 +52,7 @@ def matrix_of(
         (name, label): None
         for one in claims
         for name in one.domains or ()
-        if name.casefold() not in known
+        if value_key(name) not in known
         for label in one.labels or ["any label"]
     }
     return matrix + [
@@ -73,19 +74,19 @@ def _values(run: SuiteRun) -> list[str | None]:
 
 
 def _domains(run: SuiteRun, wanted: set[str], *, alone: bool) -> Iterator[_Domain]:
-    values, suite = _values(run), run.name.casefold()
+    values, suite = _values(run), value_key(run.name)
     if len(values) == 1:
         yield _Domain(
-            run.name, run, {suite, (values[0] or suite).casefold()}, (_FIELD,), 0, values[0]
+            run.name, run, {suite, value_key(values[0] or suite)}, (_FIELD,), 0, values[0]
         )
         return
-    named = {value.casefold() for value in values if value}
+    named = {value_key(value) for value in values if value}
     if not values or (suite in wanted and suite not in named):
         yield _Domain(run.name, run, {suite}, (), 0, None)
     for part, value in enumerate(values):
         name = value or "(no domain)"
         shown = name if alone else f"{run.name}/{name}"
-        yield _Domain(shown, run, {name.casefold(), shown.casefold()}, (_FIELD,), part, value)
+        yield _Domain(shown, run, {value_key(name), value_key(shown)}, (_FIELD,), part, value)
 
 
 def _row(
@@ -127,7 +128,7 @@ def _claimed(domain: _Domain, claims: Sequence[Claims], spans: dict[str, int]) -
     present = [label for label, count in spans.items() if count]
     labels: list[str] = []
     for one in claims:
-        if one.domains is None or domain.names & {name.casefold() for name in one.domains}:
+        if one.domains is None or domain.names & {value_key(name) for name in one.domains}:
             labels += [] if one.labels else present or ["any label"]
             for name in one.labels or ():
                 meant = domain.run.gold_labels_for(name) or [name]

@@ -8,6 +8,7 @@ from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import Measurement
 from leakbound.analysis.shared.slicing import Where
 from leakbound.core.errors import InputError, unknown_name
+from leakbound.core.meta import is_same_value
 from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule
@@ -127,7 +128,10 @@ def cells_of(rule: Rule, run: SuiteRun, within: Where | None = None) -> Iterator
         if by_label != (label is not None) or (labels is not None and label not in labels):
             continue
         where = slicing.where(cell)
-        is_asked = all(where[field] in values for field, values in rule.where.items())
+        is_asked = all(
+            any(is_same_value(where[field], value) for value in values)
+            for field, values in rule.where.items()
+        )
         if is_asked and (within or {}).items() <= where.items() and judged.exists(cell):
             yield judged.cell(cell)
 
@@ -169,7 +173,7 @@ def unmeasured_cell(rule: Rule, run: SuiteRun, where: Where) -> Cell:
 
 
 def _within(cell: Cell, where: dict[str, str]) -> bool:
-    return where.items() <= cell.where.items()
+    return all(is_same_value(cell.where.get(field), value) for field, value in where.items())
 
 
 def verdict_on(requirement: Requirement, figure: Estimate, limit: float) -> Verdict:

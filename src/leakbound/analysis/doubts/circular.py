@@ -25,7 +25,7 @@ class Findings(NamedTuple):
     notices: list[str]
 
 
-def input_findings(scorer: Scorer) -> Findings:
+def input_findings(scorer: Scorer, *, has_verdict: bool = True) -> Findings:
     """Return the doubts raised while loading, and any about the gold's independence."""
     gold = scorer.gold
     own = Findings([], [])
@@ -35,7 +35,7 @@ def input_findings(scorer: Scorer) -> Findings:
         own.doubts.append(Doubt("self-scored", sentence, remedy))
     elif gold.unchanged_prelabels:
         own = _prelabel_findings(scorer)
-    if not any(own) and _is_implausibly_flawless(scorer):
+    if has_verdict and not any(own) and _is_implausibly_flawless(scorer):
         own.notices.append(
             f"The predictions equal the gold in every one of {_gold_spans(gold):,} spans. That is "
             "rare for a real detector: check that neither was made from the other."

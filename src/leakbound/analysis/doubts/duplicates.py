@@ -10,7 +10,7 @@ from leakbound.analysis.planning.sample import RECORD_FIELDS, recorded_draws
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import measure
 from leakbound.analysis.shared.units import Units
-from leakbound.core.arrays import Flags
+from leakbound.core.arrays import Flags, Ints
 from leakbound.core.corpus import Corpus
 from leakbound.core.doubts import Doubt
 from leakbound.inputs.options import Options
@@ -45,8 +45,10 @@ def copies_in(gold: Corpus, units: Units) -> Copies | None:
     if gold.passages is not None or (drawn := _drawn(gold)).all():
         return None
     texts = (text for texts in gold.texts_by_block() for text in texts)
-    hashes = np.fromiter((hash("".join(text.split()).lower()) for text in texts), np.int64)
-    _, firsts, of = np.unique(hashes, return_index=True, return_inverse=True)
+    hashes = np.fromiter(map(_text_hash, texts), np.int64)
+    _, firsts, of = np.unique(
+        _with_their_records(hashes, gold), return_index=True, return_inverse=True
+    )
     own = np.arange(len(gold))
     original = np.where(drawn & drawn[firsts[of]], own, firsts[of])
     repeats = int((original != own).sum())
@@ -59,6 +61,23 @@ def copies_in(gold: Corpus, units: Units) -> Copies | None:
     clustered = units._replace(of=unit, number=len(distinct))
     shares = (1.0 if units.weights is None else units.weights) / np.bincount(original)[original]
     return Copies(repeats, len(gold), (clustered, clustered._replace(weights=shares)))
+
+
+def _text_hash(text: str) -> int:
+    # Bytes drop their spaces several times faster than a string does.
+    return hash(text.strip().lower().encode(errors="surrogatepass").translate(None, b" \t\r\n"))
+
+
+def _with_their_records(hashes: Ints, gold: Corpus) -> Ints:
+    """Chats share system prompts and "Thanks": a field without PII is a copy only in a copy."""
+    if (record := gold.meta.records(gold.ids)) is None:
+        return hashes
+    whole = np.zeros(int(record.max()) + 1, np.int64)
+    np.add.at(whole, record, hashes)
+    has_spans = np.zeros(len(gold), bool)
+    for block in gold.blocks:
+        has_spans[block.spans.document] = True
+    return np.where(has_spans, hashes, hashes + whole[record])
 
 
 def _drawn(gold: Corpus) -> Flags:

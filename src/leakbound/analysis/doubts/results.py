@@ -65,7 +65,7 @@ def with_doubts(
 def doubted_evaluation(
     result: Evaluation, scorer: Scorer, options: Options, accept: Collection[str]
 ) -> Evaluation:
-    doubts, notices = input_findings(scorer)
+    doubts, notices = input_findings(scorer, has_verdict=result.verdict is not None)
     floors = {t.metric: t.at_least for t in result.targets if t.at_least and t.verdict == "pass"}
     if floors:
         units = units_of(scorer.gold, options.cluster, options.weight)
@@ -84,7 +84,7 @@ def doubted_evaluation(
 def doubted_curve(
     result: Curve, scorer: Scorer, options: Options, accept: Collection[str]
 ) -> Curve:
-    doubts, notices = input_findings(scorer)
+    doubts, notices = input_findings(scorer, has_verdict=result.verdict is not None)
     gold, floor = scorer.gold, result.at_least
     if floor is None:
         return with_doubts(result, doubts, accept, notices)
@@ -108,7 +108,7 @@ def doubted_sweep(
     result: Sweep, scorer: Scorer, options: Options, accept: Collection[str]
 ) -> Sweep:
     """`scorer` keeps every prediction that the sweep started from."""
-    doubts, notices = input_findings(scorer)
+    doubts, notices = input_findings(scorer, has_verdict=result.verdict is not None)
     if result.threshold is not None:
         gold, point = scorer.gold, result.at(result.threshold)
         units = units_of(gold, options.cluster, options.weight)
