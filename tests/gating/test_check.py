@@ -151,7 +151,7 @@ def test_a_floor_without_a_limit_on_over_masking_gets_a_warning(policy):
         (SUITE + FLOOR + 'by = ["shap"]', 'Did you mean "shape"'),
         (SUITE + FLOOR + 'match = "exakt"', 'Did you mean "exact"'),
         (SUITE + FLOOR + 'where = { shape = "digit" }', 'Did you mean "digits"'),
-        (SUITE + FLOOR + 'where = { domain = "Legal" }', 'Did you mean "legal"'),
+        (SUITE + FLOOR + 'where = { domain = "leagl" }', 'Did you mean "legal"'),
         (SUITE + FLOOR + '[claims]\ndomains = ["clniic"]', 'Did you mean "clinic"'),
         (SUITE + FLOOR + "labels = []", "not a list of names"),
         (SUITE + FLOOR + '[claims]\nlabels = ["PERSN"]', 'Did you mean "PERSON"'),

@@ -57,6 +57,12 @@ def test_the_same_list_frame_or_bytes_is_the_gold_itself(tmp_path):
         assert outcome(leakbound.evaluate(*pair, floor=FLOOR)) == ("insufficient", "self-scored")
 
 
+def test_unread_text_does_not_hide_that_the_gold_is_scored_against_itself(tmp_path):
+    gold = [document(n, text(n), NAME, (8, 12, "VERB")) | {"unread": [[8, 12]]} for n in range(80)]
+    file = write_jsonl(tmp_path / "gold.jsonl", gold)
+    assert outcome(leakbound.evaluate(file, file, floor=FLOOR)) == ("insufficient", "self-scored")
+
+
 def test_a_filter_does_not_turn_the_gold_into_predictions():
     gold, _ = corpus()
     gold[0]["spans"].append({"start": 8, "end": 12, "label": "VERB"})

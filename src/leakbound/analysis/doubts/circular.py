@@ -53,7 +53,9 @@ def _is_self_scored(scorer: Scorer) -> bool:
     is_filtered = bool(predictions.provenance.get("identity", {}).get("filters"))
     for block in gold.blocks:
         own, found = _keys(block.spans), _keys(predictions.within(block))
-        if not (np.isin(found, own).all() and (is_filtered or np.isin(own, found).all())):
+        # The gold has lost any spans in text that is marked as unread.
+        has_more = block.read is None and not np.isin(found, own).all()
+        if has_more or not (is_filtered or np.isin(own, found).all()):
             return False
     return True
 
