@@ -24,6 +24,7 @@ from leakbound.core.files import StrPath
 from leakbound.formats.annotators import FIRST
 from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.files.source import Documents
+from leakbound.formats.records import ReadOptions
 from leakbound.gates.lock import fixed_in_advance
 from leakbound.gates.policy import read_policy
 from leakbound.inputs.load import load_gold, load_predictions
@@ -107,8 +108,8 @@ def audit(
         date_field=date_field,
         fixed_in_advance=_lock_check(policy, subject.gold),
         annotators=annotators,
-        population=None if population is None else _corpus(population),
-        train=None if train is None else _corpus(train),
+        population=None if population is None else _corpus(population, chosen.fields),
+        train=None if train is None else _corpus(train, chosen.fields),
         replicate=None if replicate is None else _subject(replicate, replicate_predictions, chosen),
         margin=float(margin),
         max_width=float(max_width),
@@ -136,8 +137,10 @@ def _names_a_file(given: object) -> bool:
     return is_there or isinstance(given, os.PathLike)
 
 
-def _corpus(given: Sources) -> Corpus:
-    parts = [read_gold(one, role="corpus") for one in _split_inputs(given)]
+def _corpus(given: Sources, fields: str | tuple[str, ...] | None) -> Corpus:
+    parts = [
+        read_gold(one, ReadOptions(fields=fields), role="corpus") for one in _split_inputs(given)
+    ]
     if len(parts) == 1:
         return parts[0]
     documents = [

@@ -8,6 +8,7 @@ import msgspec
 from leakbound.api.origin import Origin
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.core.python_wording import for_caller
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -71,7 +72,7 @@ class Result:
         return _report(self).save_charts(folder)
 
     def __repr__(self) -> str:
-        return "\n".join(line.plain for line in self._lines())
+        return for_caller("\n".join(line.plain for line in self._lines()))
 
     def _repr_html_(self) -> str:
         from leakbound.api.report import part_of

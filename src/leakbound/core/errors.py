@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
+from leakbound.core.python_wording import for_caller
 from leakbound.core.wording import listing, nearest, printable, quoted
 
 MAX_FAULTS = 20
@@ -18,7 +19,7 @@ class LeakboundError(Exception):
         return super().__str__()
 
     def __str__(self) -> str:
-        return self._message
+        return for_caller(self._message)
 
 
 def with_flags(error: BaseException) -> str:

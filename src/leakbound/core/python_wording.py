@@ -8,7 +8,9 @@ from leakbound.core.options import OPTIONS
 
 _QUOTED = r'"[^"\n]*"'  # the user's own id, label or value
 _COMMAND = r"\b(?:leakbound|pip) [a-z]+(?: [^\s,;]+){0,4}? --?[a-z].*?(?=[,;]|\.\s|\.?$)"
-_FLAG = r"(?<![^\s(])(?:--(?!(?:html|json|help)\b)[a-z][a-z-]*[a-z]|-[on])(?![\w/-]|\.\w)"
+_FLAG = (
+    r"(?<![^\s(])(?:--(?!(?:html|json|help|save|limit)\b)[a-z][a-z-]*[a-z]|-[on])(?![\w/-]|\.\w)"
+)
 _VALUE = r"""'[^'\n]*'|(?!-)[^\s"';:]*[^\s"';:,.)]"""
 _PATTERN = rf"(?m){_QUOTED}|{_COMMAND}|(?P<flag>{_FLAG})(?: (?P<value>{_VALUE}))?"
 _NUMBER = r"\d+(\.\d+)?|N"
