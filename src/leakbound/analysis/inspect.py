@@ -13,6 +13,7 @@ from leakbound.formats.annotators import one_a_document
 from leakbound.formats.corpus.documents import checked_records
 from leakbound.formats.corpus.offset_hints import EDGE_DOCUMENTS, edge_notices
 from leakbound.formats.files.source import Source
+from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.parsing.rows import sample_fields
 from leakbound.formats.parsing.unread_keys import UnreadKeys, how_to_read
 from leakbound.formats.readers.fields.reader import is_labelled
@@ -66,13 +67,22 @@ class _ManyFaults(Faults):
 def reading_of(source: Source, options: ReadOptions) -> Reading:
     """Start reading a file that may be gold, predictions, or texts without labels."""
     probe = Reading(source, "corpus", options)
-    name, keys = format_of(probe), (*key_names.SPANS, *key_names.LABEL, "entity")
+    name = format_of(probe)
     for_any = replace(probe, role="any")
     if name in ("fields", "chat"):
         return for_any if is_labelled(probe) else probe
     found = sample_fields(probe) if name in ("jsonl", "table") else []
-    bare = not any(one.key(*keys) in one or how_to_read(one.given, probe) for one in found)
+    bare = not any(_has_labels(one, probe) for one in found)
     return probe if name == "text" or (found and bare and format_of(for_any) == name) else for_any
+
+
+def _has_labels(fields: Fields, reading: Reading) -> bool:
+    """A "category" or "type" by itself is the document's, as in a table of tickets."""
+    label = fields.key(*key_names.LABEL, "entity")
+    of_span = fields.key(*key_names.START, *key_names.END, *key_names.VALUE, "entity")
+    if label in fields and (of_span in fields or isinstance(fields.get(label), list | dict)):
+        return True
+    return fields.key(*key_names.SPANS) in fields or bool(how_to_read(fields.given, reading))
 
 
 def inspect(source: Source, options: ReadOptions) -> Inspection:

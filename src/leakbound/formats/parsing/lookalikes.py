@@ -99,6 +99,21 @@ def _item_shape(item: Any, text: str | None) -> SpanShape:
     )
 
 
+def are_bare_spans(value: Any, text: str | None, depth: int = 0) -> bool:
+    """Whether a value lists ranges, or pieces of the text, without labels."""
+    if isinstance(value, Mapping) and _is_range((value.get("start"), value.get("end"))):
+        return text is not None and value["end"] <= len(text)
+    if text is None or depth > _DEPTH or not isinstance(value, Mapping | list | tuple):
+        return False
+    items = list(islice(value.values() if isinstance(value, Mapping) else value, _ITEMS))
+    if items and not depth and not isinstance(value, Mapping):
+        if all(_stands_in(one, text) for one in items):  # all the words of a text are its tokens
+            return sum(len(str(one)) for one in value) < 0.6 * len(text)
+        if all(_is_range(one) and one[1] <= len(text) for one in items):
+            return True
+    return any(are_bare_spans(one, text, depth + 1) for one in items)
+
+
 def _is_range(pair: Any) -> bool:
     is_pair = isinstance(pair, list | tuple) and len(pair) == 2
     return is_pair and type(pair[0]) is type(pair[1]) is int and 0 <= pair[0] <= pair[1]

@@ -8,7 +8,13 @@ from typing import Any
 
 from leakbound.core.wording import listing, quoted
 from leakbound.formats import key_names
-from leakbound.formats.parsing.lookalikes import are_tags, free_texts, span_shape, unpacked
+from leakbound.formats.parsing.lookalikes import (
+    are_bare_spans,
+    are_tags,
+    free_texts,
+    span_shape,
+    unpacked,
+)
 from leakbound.formats.parsing.text_fields import Location
 from leakbound.formats.records import MalformedError, RawSpan, Reading, Record
 
@@ -18,6 +24,7 @@ PREDICTED = re.compile(r"pred|detect|model|output|system|guess|hyp|llm")
 _TRUE = re.compile(r"gold|truth|true|expected|reference")
 _SURELY_SPANS = re.compile(r"spans$|entities$|^ents$|^pred(s|ictions|icted)?$")
 _MAYBE_SPANS = re.compile(r"span|entit|annot|pii|phi|label|result|finding|mask|(^|_)(ner|ents)")
+_SEGMENTS = re.compile(r"token|(^|_)(words|sent|sents|sentences|paragraphs|offset_mapping)(_|$)")
 _WEAKER_TEXT = ("content", "sentence", "body")
 _EXAMINED, _DISTINCT = 1_000, 20
 
@@ -122,7 +129,7 @@ class UnreadKeys:
 
     def finish(self, reading: Reading) -> None:
         notices = [] if self._is_chosen else list(self.labels.values())
-        if paths := self.free_text():
+        if (paths := self.free_text()) and not reading.faults:
             notice = f"The {reading.subject} has free text in {_names(paths)} that was not read."
             every = shlex.quote(",".join([*self.read_texts, *paths]))
             if reading.role == "corpus" and self._can_split(reading) and len(paths) <= _DISTINCT:
@@ -146,7 +153,9 @@ class UnreadKeys:
         if are_tags(value):
             kind = "tags"
             option = reading.with_columns(tags=key) if format == "tokens" else None
-        elif shape := span_shape(value, text):
+        elif _SEGMENTS.search(key.lower()):
+            return None
+        elif (shape := span_shape(value, text)) or are_bare_spans(value, text):
             kind = "spans"
             is_readable = shape == "fit" and format in _OPEN_FORMATS and not reading.texts_only
             option = reading.with_columns(spans=key) if is_readable else None
@@ -157,6 +166,8 @@ class UnreadKeys:
 
 
 def _is_rival(name: str, reading: Reading) -> bool:
+    if _SEGMENTS.search(name):
+        return False
     if PREDICTED.search(name):
         return reading.role != "gold"
     if reading.facts.get("format") not in _OPEN_FORMATS:
@@ -189,8 +200,10 @@ def how_to_read(row: Mapping[Any, Any], reading: Reading) -> str | None:
     known = [key for key in texts if key_names.ROLE_OF.get(str(key).lower()) == "text"]
     for key, value in row.items():
         value = unpacked(value)
-        if str(key).lower() in ("meta", "metadata") or not isinstance(
-            value, list | tuple | Mapping
+        if (
+            _SEGMENTS.search(name := str(key).lower())
+            or name in ("meta", "metadata")
+            or not isinstance(value, list | tuple | Mapping)
         ):
             continue
         candidates = known[:1] or [one for one in texts if one != key and " " in texts[one]]
