@@ -102,7 +102,10 @@ def inspect(source: Source, options: ReadOptions) -> Inspection:
         found, more = faults.with_last(error), error.more
     may_have_labels = census.counts["spans"] or reading.tracker(UnreadKeys).labels or found
     if reading.role == "corpus" and not may_have_labels:
-        reading.notices.append("It has no labels: a detector can run on it, but it is not gold.")
+        reading.notices.append(
+            "It has no labels: a detector can run on it, but it is not gold. "
+            "leakbound review gives a verdict on such documents."
+        )
     if options.offsets is None and not found:
         reading.notices += edge_notices(census.first, "--offsets")
     reading.notices += [
