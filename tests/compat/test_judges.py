@@ -193,8 +193,8 @@ def test_a_cache_cut_short_still_serves_and_another_file_is_left_alone(server, t
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"judge_model": None}, "needs --judge-model"),
-        ({"judge": None}, "need --judge URL"),
+        ({"judge_model": None}, "needs judge_model="),
+        ({"judge": None}, 'need judge="URL"'),
         ({"judge": "not a URL"}, "URL is not valid"),
         ({"match": "exact"}, "do not apply"),
         ({"judge_key_env": CANARY}, "environment variable"),

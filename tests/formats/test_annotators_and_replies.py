@@ -35,7 +35,7 @@ SHARED = tasks(
 
 
 def test_overlapping_annotators_must_be_chosen_between():
-    assert "--annotator: 1, 2; or first" in refusal(leakbound.evaluate, SHARED, GOLD)
+    assert "`annotator`: 1, 2; or first" in refusal(leakbound.evaluate, SHARED, GOLD)
     assert "Choose from: 1, 2" in refusal(leakbound.evaluate, SHARED, GOLD, annotator="3")
     assert found(leakbound.read(SHARED, annotator="first")) == SPANS
     assert leakbound.inspect(SHARED).annotators == {"1": 2, "2": 2}
@@ -161,6 +161,6 @@ def test_google_leaves_out_a_start_of_zero_and_its_likelihood_takes_a_threshold(
 def test_replies_without_ids_pair_with_named_documents_only_on_request():
     gold = [{**one, "id": f"n{one['id']}"} for one in GOLD]
     replies = [[{"entity_type": k, "start": a, "end": b} for a, b, k in spans] for spans in SPANS]
-    assert "--pair-by position" in refusal(leakbound.evaluate, gold, replies)
+    assert 'pair_by="position"' in refusal(leakbound.evaluate, gold, replies)
     assert leakbound.evaluate(gold, replies, pair_by="position").overall.recall.hits == 4
     assert "no record" in refusal(leakbound.evaluate, gold, replies[:2], pair_by="position")

@@ -97,7 +97,7 @@ def test_predictions_go_to_label_studio_with_their_texts_for_correction(tmp_path
     gold = [{**one, "meta": {"domain": "legal"}} for one in GOLD]
     predictions = [{"id": 0, "spans": [[2, 5, "A<&>", 0.5], ["CITY", "Köln"], ["CITY", "Bonn"]]}]
     output, config = tmp_path / "tasks.json", tmp_path / "config.xml"
-    assert "--texts" in refusal(leakbound.convert, predictions, output, to="label-studio")
+    assert "`texts`" in refusal(leakbound.convert, predictions, output, to="label-studio")
     done = leakbound.convert(
         predictions, output, to="label-studio", texts=gold, label_config=config
     )

@@ -57,7 +57,7 @@ def test_a_legacy_encoding_is_recognised_and_reported(text, encoding, called, tm
 
 def test_an_encoding_that_cannot_be_told_is_asked_for(tmp_path):
     path = save(tmp_path / "g.jsonl", '{"text": "Привет, Анна!", "spans": []}'.encode("cp1251"))
-    assert "--encoding" in refusal(leakbound.read, path)
+    assert "`encoding`" in refusal(leakbound.read, path)
     assert leakbound.read(path, encoding="windows-1251")[0].text == "Привет, Анна!"
     assert "no text encoding" in refusal(leakbound.read, path, encoding="rot13")
 
@@ -67,7 +67,7 @@ def test_an_encoding_that_cannot_be_told_is_asked_for(tmp_path):
 )
 def test_one_short_value_is_too_little_to_tell_an_encoding_by(value, encoding, tmp_path):
     path = save(tmp_path / "g.jsonl", f'{{"text": "Hi {value}", "spans": []}}'.encode(encoding))
-    assert "so few non-ASCII characters. Name it with --encoding" in refusal(leakbound.read, path)
+    assert "so few non-ASCII characters. Name it with `encoding`" in refusal(leakbound.read, path)
     assert leakbound.read(path, encoding=encoding)[0].text == f"Hi {value}"
 
 
@@ -88,7 +88,7 @@ def test_a_file_with_one_short_value_is_judged_with_the_rest_of_its_folder(short
 )
 def test_another_script_is_not_forced_into_a_known_encoding(text, encoding, tmp_path):
     path = save(tmp_path / "g.jsonl", f'{{"text": "{text}", "spans": []}}'.encode(encoding))
-    assert "--encoding" in refusal(leakbound.read, path)
+    assert "`encoding`" in refusal(leakbound.read, path)
 
 
 def test_utf8_is_read_without_chardet(tmp_path, monkeypatch):
@@ -125,7 +125,7 @@ def test_an_offset_that_is_one_or_a_thousand_is_refused(tmp_path):
 def test_other_column_names_are_mapped_in_tables_and_json(tmp_path):
     header = ["key", "prose", "from", "to", "kind"]
     path = save(tmp_path / "g.csv", table([header, *SPAN_ROWS[1:]]))
-    assert "--columns" in refusal(leakbound.read, path)
+    assert "`columns`" in refusal(leakbound.read, path)
     columns = dict(zip(SPAN_ROWS[0], header, strict=True))
     assert found(leakbound.read(path, columns=columns)) == SPANS
     records = [{"prose": one["text"], "marks": one["spans"]} for one in GOLD]
@@ -149,7 +149,7 @@ def test_a_workbook_with_two_likely_sheets_is_ambiguous(tmp_path):
 def test_lists_as_numpy_prints_them_keep_their_items_apart(tmp_path):
     rows = [["tokens", "ner_tags"], ["['Ana' 'Roe'\n \"can't\"]", "[1 2 0]"]]
     path = save(tmp_path / "g.csv", table(rows))
-    assert "--tag-names" in refusal(leakbound.read, path)
+    assert "tag_names=" in refusal(leakbound.read, path)
     (one,) = leakbound.read(path, tag_names="O,B-PER,I-PER")
     assert (one.text, found([one])) == ("Ana Roe can't", [[(0, 7, "PER")]])
 

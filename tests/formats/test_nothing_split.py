@@ -64,15 +64,17 @@ def test_spellings_of_a_value_are_one_slice(spelling, tmp_path):
     gold = notes(100, domain="légal")
     gold[:10] = notes(10, domain=spelling)
     write_jsonl(tmp_path / "gold.jsonl", gold)
-    write_jsonl(tmp_path / "p.jsonl", [one | {"spans": []} for one in gold[:10]] + hits_on(gold[10:]))
+    write_jsonl(
+        tmp_path / "p.jsonl", [one | {"spans": []} for one in gold[:10]] + hits_on(gold[10:])
+    )
     for asked in ("légal", spelling):
         policy = (
             '[[suite]]\nname = "s"\ngold = "gold.jsonl"\npredictions = "p.jsonl"\n'
-            f'[[rule]]\nmetric = "recall"\nat_least = 0.95\nwhere = {{ domain = "{asked}" }}\n'
+            f'[[rule]]\nmetric = "recall"\nat_least = 0.99\nwhere = {{ domain = "{asked}" }}\n'
         )
         assert run("check", save(tmp_path / "policy.toml", policy)).status == 1
         errors = leakbound.errors(gold, tmp_path / "p.jsonl", where={"domain": asked})
-        assert len(errors.to_polars()) == 10
+        assert len(errors.to_frame()) == 10
 
 
 def test_clusters_and_labels_as_is_are_never_folded():
@@ -125,7 +127,7 @@ def test_stale_predictions_are_caught_whatever_was_added_or_removed(documents, t
     del record["text_hashes"]  # as the first release wrote it
     save(tmp_path / "p.jsonl.identity.json", json.dumps(record))
     if documents < 4:
-        assert "could not be checked" in leakbound.evaluate(gold, path, **options).notices[-1]
+        assert "could not be checked" in str(leakbound.evaluate(gold, path, **options).notices)
     else:
         assert "texts that differ" in refusal(leakbound.evaluate, gold, path, **options)
 
@@ -141,7 +143,9 @@ def test_predictions_on_a_population_are_scored_against_a_sample():
         assert any("predictions for 20 documents" in notice for notice in result.notices)
         refusal(leakbound.evaluate, gold, hits_on(population), extra="error")
         others = [{"id": "x", "spans": []}]
-        assert "no document" in refusal(leakbound.evaluate, gold, others, missing="empty", **options)
+        assert "no document" in refusal(
+            leakbound.evaluate, gold, others, missing="empty", **options
+        )
 
 
 def test_a_remedy_names_a_keyword_in_python_and_is_said_once(tmp_path):

@@ -53,7 +53,7 @@ def test_the_option_converts_gold_and_predictions(counting):
 def test_surfaces_that_do_not_match_name_the_option_that_mends_them(counting):
     text, _, given = case(counting, surfaces=True)
     message = refusal(leakbound.evaluate, [{"text": text, "spans": given}], [{"spans": []}])
-    assert message.endswith(f"add --gold-offsets {counting}.")
+    assert message.endswith(f'add gold_offsets="{counting}".')
     assert "\n" not in message
 
 
@@ -106,7 +106,7 @@ def test_a_reply_for_the_stripped_text_needs_the_option_and_then_lands():
     gold = [{"text": "  Hi Ana\n", "spans": [[5, 8, "NAME"]]}]
     entity = {"text": "Ana", "label": "NAME", "start": 3, "end": 6}
     reply = [{"text": "Hi Ana", "model_name": "m", "entities": [entity]}]
-    assert "add --predictions-offsets stripped" in refusal(leakbound.evaluate, gold, reply)
+    assert 'add predictions_offsets="stripped"' in refusal(leakbound.evaluate, gold, reply)
     result = leakbound.evaluate(gold, reply, match="exact", predictions_offsets="stripped")
     assert result.overall.recall.hits == 1
 
@@ -114,7 +114,7 @@ def test_a_reply_for_the_stripped_text_needs_the_option_and_then_lands():
 def test_doccano_must_be_told_its_unit_only_where_that_matters():
     assert found(leakbound.read([{"text": "é Ana", "label": [[2, 5, "N"]]}])) == [[(2, 5, "N")]]
     message = refusal(leakbound.read, [{"text": "😀 Ana x", "label": [[3, 6, "N"]]}])
-    assert "--offsets utf16" in message
+    assert 'offsets="utf16"' in message
 
 
 def test_in_brat_a_bom_and_a_cr_are_characters_and_fragments_are_spans(tmp_path):

@@ -205,7 +205,7 @@ def test_a_folder_for_each_annotator_keeps_them_apart(tmp_path):
     for name, files in (("brat", ann), ("xml", xml)):
         other = {file: content.replace(b"NAME", b"CITY") for file, content in files.items()}
         folder = save(tmp_path / name, {"a": files, "b": other})
-        assert "--annotator: a, b" in refusal(leakbound.read, folder)
+        assert "`annotator`: a, b" in refusal(leakbound.read, folder)
         assert found(leakbound.read(folder, annotator="b")) == [[(5, 8, "CITY")]]
 
 

@@ -71,7 +71,7 @@ def test_the_record_is_the_unit_and_role_slices_it():
         for cluster in ("record", None)
     )
     assert result["overall"] == clustered != apart
-    hits = {one["where"]["role"]: one["metrics"]["recall"]["hits"] for one in result["slices"]}
+    hits = {one["where"]["role"]: one["overall"]["recall"]["hits"] for one in result["slices"]}
     assert (hits["user"], hits["assistant"]) == (6, 0)
 
 
@@ -80,7 +80,11 @@ def test_the_record_is_the_unit_and_role_slices_it():
     [
         {"spans": {"subject": [NAME], "body": [NAME]}},
         {"subject_spans": [NAME], "body_spans": [NAME]},
-        {"spans": [{"field": f, "start": 5, "end": 8, "label": "NAME"} for f in ("subject", "body")]},
+        {
+            "spans": [
+                {"field": f, "start": 5, "end": 8, "label": "NAME"} for f in ("subject", "body")
+            ]
+        },
         {"entities": {"NAME": ["Ana", "Bob"]}},
     ],
 )

@@ -139,7 +139,7 @@ def test_entity_recall_is_absent_unless_measured_and_then_takes_a_floor():
     plain = leakbound.evaluate(gold, gold)
     assert "entity_recall" not in plain.to_json() + repr(plain)
     floor = {"entity_recall": 0.9}
-    assert "--entity-rule value" in refusal(leakbound.evaluate, gold, gold, floor=floor)
+    assert 'entity_rule="value"' in refusal(leakbound.evaluate, gold, gold, floor=floor)
     assert "identifier_type" in refusal(leakbound.evaluate, gold, gold, entity_rule="direct")
     linked = leakbound.evaluate(gold, gold, entity_rule="value", floor=floor)
     assert linked.verdict == "insufficient"

@@ -35,7 +35,7 @@ def test_gliner_reads_past_words_that_take_many_tokens(loaded, tiny_gliner):
 
 
 def test_labels_that_leave_gliner_no_room_are_refused(load, tiny_gliner):
-    with pytest.raises(InputError, match="fewer or shorter --entities"):
+    with pytest.raises(InputError, match="fewer or shorter `entities`"):
         load(f"gliner:{tiny_gliner}", entities=[f"label {number}" for number in range(50)])
 
 

@@ -228,7 +228,7 @@ def test_damaged_weights_are_a_failure_to_load(load, hf_copy):
         ("hf:{hf}", {"device": "cuda:99"}, 'no device "cuda:99"'),
         ("hf:{hf}", {"device": "gpu"}, 'no device "gpu"'),
         ("onnx:{onnx}", {"device": "cuda"}, "use hf: for a GPU"),
-        ("onnx:{onnx}", {"window": 129}, "--window from 8 to 128"),
+        ("onnx:{onnx}", {"window": 129}, "`window` from 8 to 128"),
         ("gliner:{hf}", {}, "holds no gliner_config.json"),
     ],
 )

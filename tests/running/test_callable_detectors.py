@@ -117,7 +117,7 @@ def test_an_empty_text_is_not_sent_to_the_detector():
     ("detector", "options", "message"),
     [
         ("patern", {}, 'Did you mean "patterns"'),
-        ("patterns", {"decoder": "viterbi"}, "--decoder does not apply"),
+        ("patterns", {"decoder": "viterbi"}, "`decoder` does not apply"),
         ("patterns", {"worker": 2}, 'Did you mean "workers"'),
         ("patterns", {"workers": 0}, "from 1 to 256"),
         ("patterns", {"timeout": float("nan")}, "above 0"),
@@ -128,7 +128,7 @@ def test_an_empty_text_is_not_sent_to_the_detector():
         ("python:no_such_module:find", {}, "no module"),
         ("python:json", {}, "does not name a callable"),
         (spec("nmes"), {}, 'Did you mean "names"'),
-        (names, {"truncate": True}, "--window"),
+        (names, {"truncate": True}, "`window`"),
         (names, {"window": 10, "window_overlap": 9}, "does not fit"),
         (functools.partial(names, threading.Lock()), {"workers": 2}, "cannot be sent"),
         (42, {}, "not a detector"),

@@ -90,7 +90,7 @@ def test_a_span_outside_its_window_is_a_failure_though_it_would_fit_the_text():
 
 @pytest.mark.parametrize(("window", "overlap"), [(0, 0), (10, 6), (10, -1)])
 def test_windows_that_cannot_advance_are_refused(window, overlap):
-    with pytest.raises(InputError, match="--window"):
+    with pytest.raises(InputError, match=r"Give .?window"):
         find_in_windows("text", capitals, window=window, overlap=overlap)
 
 

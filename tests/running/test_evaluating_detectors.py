@@ -101,8 +101,8 @@ def test_a_failed_document_is_not_scored_unless_asked(gold):
     [
         ({}, "nothing to score"),
         ({"predictions": GOLD, "detector": "patterns"}, "two things"),
-        ({"predictions": GOLD, "retries": 2}, "--retries would do nothing"),
-        ({"predictions": "patterns"}, "with --detector"),
+        ({"predictions": GOLD, "retries": 2}, "`retries` would do nothing"),
+        ({"predictions": "patterns"}, "with `detector`"),
         ({"detector": "patterns", "redacted": True}, "one of the two"),
         ({"detector": "patterns", "wokers": 2}, 'Did you mean "workers"'),
     ],
@@ -127,6 +127,6 @@ def test_a_failure_exits_with_4_names_the_document_and_keeps_the_rest(gold, tmp_
     assert '"b": raised ValueError' in ran.stderr
     assert json.loads(ran.stdout)["failed_documents"] == 1
     assert CANARY not in ran.stdout + ran.stderr
-    with pytest.raises(InputError, match="--missing empty"):
+    with pytest.raises(InputError, match='missing="empty"'):
         leakbound.evaluate(gold, output)
     assert leakbound.evaluate(gold, output, missing="empty").overall.recall.hits == 2

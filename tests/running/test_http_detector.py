@@ -126,7 +126,7 @@ def test_retries_are_bounded_and_the_other_documents_are_kept(server, waits):
         ((200, f"<html>{CANARY}".encode()), "other than a JSON array"),
         ((200, [{"start": 0, "end": 99, "entity_type": "X"}]), "outside the text"),
         ((400, {"error": CANARY}), "HTTP 400"),
-        ((401, {}), "--header-env"),
+        ((401, {}), "header_env"),
         ((404, {}), "exact URL"),
         ((307, {}, {"Location": "/elsewhere"}), "exact URL"),
         ((429, {}, {"Retry-After": "3600"}), "wait of 3,600 s"),
@@ -168,7 +168,7 @@ def test_a_service_that_is_down_stops_the_run_at_once(waits, monkeypatch):
 @pytest.mark.parametrize("variable", ["KEY", f"Bearer {CANARY}"])
 def test_a_header_that_cannot_be_used_is_refused_without_showing_it(server, variable, monkeypatch):
     monkeypatch.setenv("KEY", CANARY)
-    with pytest.raises(InputError, match="--header-env") as caught:
+    with pytest.raises(InputError, match="header_env") as caught:
         detect_here(server.url, ["a"], header_env=variable)
     assert CANARY not in str(caught.value)
 
@@ -212,7 +212,7 @@ def test_an_option_goes_to_the_detector_that_takes_it(server, tmp_path, monkeypa
     assert run("init", policy, *options).status == 0
     assert leakbound.check(policy).verdict == "insufficient"
     assert {headers["X-Api-Key"] for _, headers, _ in server.requests} == {"open"}
-    with pytest.raises(InputError, match="--decoder does not apply"):
+    with pytest.raises(InputError, match="`decoder` does not apply"):
         leakbound.compare(gold, "patterns", server.url, decoder="viterbi")
 
 

@@ -141,7 +141,7 @@ def test_a_folder_of_text_files_is_read_by_paragraph(tmp_path):
     ("content", "message"),
     [
         (b" \n", "holds no text"),
-        (b"\x81\x7f\xff", "--encoding"),
+        (b"\x81\x7f\xff", "`encoding`"),
         (b"binary \0\0\1 data", "not plain text"),
     ],
 )

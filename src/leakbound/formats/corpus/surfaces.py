@@ -13,7 +13,8 @@ _SPACES = re.compile(r"\s+")
 _UNKNOWN_TOKEN = re.compile(r"\[UNK\]|<unk>|\ufffd", re.IGNORECASE)
 _AS_BYTES = re.compile("[\0-\u0143]*")  # how a byte-level tokenizer spells any character
 _TELLING_LETTERS = 2  # a word with fewer says nothing about its offsets
-_CONSTANT = re.compile(r"[A-Z][A-Z0-9_.-]*")
+_LABEL_LIKE = re.compile(r"[A-Z][A-Z0-9_.-]*|[a-z][a-z_ ]*|\d{1,2}")
+_SLACK = 2  # by how many characters a label that repeats its text may differ in length
 
 
 def is_same(surface: str, found: str, counting: str) -> bool:
@@ -58,29 +59,32 @@ def labels_that_are_text(
 ) -> set[str]:
     """Return those of the labels that mostly just repeat the text that they cover.
 
-    Without a text to compare, a batch gives itself away if every label is as long as its span.
+    One that is written like a label, as "doctor" is, may cover that very word. It is suspect only
+    if every label is as long as its span, which is also all that can be seen without the text.
     """
-    labels = {label for label in labels if not concept_of(label)}
-    if not labels:
-        return labels
-    spans = [(record, span) for record in batch for span in record.spans if span.label in labels]
-    uses = Counter(span.label for _, span in spans)
+    unknown = {label for label in labels if not concept_of(label)}
+    if not unknown:
+        return unknown
+    spans = [(record, span) for record in batch for span in record.spans]
+    all_as_long = all(span.end - span.start == len(span.label) for _, span in spans)
+    suspects = {label for label in unknown if all_as_long or not _LABEL_LIKE.fullmatch(label)}
+    uses = Counter(span.label for _, span in spans if span.label in suspects)
     fitting = [
-        (one, span) for one, span in spans if abs(span.end - span.start - len(span.label)) <= 2
+        (record, span)
+        for record, span in spans
+        if span.label in suspects and abs(span.end - span.start - len(span.label)) <= _SLACK
     ]
-    likely = Counter(span.label for _, span in fitting)
-    are_all_as_long = all(s.end - s.start == len(s.label) for one in batch for s in one.spans)
-    repeats: Counter[str] = Counter()
-    for record, span in fitting:
-        if 2 * likely[span.label] > uses[span.label]:
-            text, is_constant = text_of(record), _CONSTANT.fullmatch(span.label)
-            found = span.text if text is None else text[span.start : span.end]
-            if found is None:
-                repeats[span.label] += (
-                    are_all_as_long and not is_constant and not span.label.islower()
-                )
-            else:
-                repeats[span.label] += found == span.label or (
-                    not is_constant and _loosely(found) == _loosely(span.label)
-                )
+    fits = Counter(span.label for _, span in fitting)
+    repeats = Counter(
+        span.label
+        for record, span in fitting
+        if 2 * fits[span.label] > uses[span.label] and _repeats(span, text_of(record), all_as_long)
+    )
     return {label for label, number in repeats.items() if 2 * number > uses[label]}
+
+
+def _repeats(span: RawSpan, text: str | None, all_as_long: bool) -> bool:
+    found = span.text if text is None else text[span.start : span.end]
+    if _LABEL_LIKE.fullmatch(span.label):
+        return found == span.label
+    return all_as_long if found is None else _loosely(found) == _loosely(span.label)

@@ -89,17 +89,13 @@ class UnreadKeys:
                 continue
             value = unpacked(value)
             is_absent = value is None and reading.holds_results
-            if key in key_names.TAGS and reading.facts.get("format") == "tokens":
-                role, differs = "tags", isinstance(value, list | tuple) and bool(value)
-            elif (is_absent or value in ([], (), {})) and _SURELY_SPANS.search(name):
-                role, differs = "spans", bool(record.spans)
+            if (is_absent or value in ([], (), {})) and _SURELY_SPANS.search(name):
+                differs = bool(record.spans)
             else:
-                is_spans = span_shape(value, record.text) == "fit"
-                role, differs = "spans", is_spans and _differ(record, value, parse)
+                differs = span_shape(value, record.text) == "fit" and _differ(record, value, parse)
             if differs:
-                ways = " or ".join(reading.with_columns(**{role: one}) for one in (other, key))
-                cause = f"both {quoted(key)} and {quoted(other)} hold {role}"
-                cause += ", and they differ" if role == "spans" else ""
+                ways = " or ".join(reading.with_columns(spans=one) for one in (other, key))
+                cause = f"both {quoted(key)} and {quoted(other)} hold spans, and they differ"
                 raise MalformedError(cause, f"Say which to read, with {ways}.")
 
     def refuse_second_text(
@@ -131,9 +127,12 @@ class UnreadKeys:
         notices = [] if self._is_chosen else list(self.labels.values())
         if (paths := self.free_text()) and not reading.faults:
             notice = f"The {reading.subject} has free text in {_names(paths)} that was not read."
+            is_only_text = not self.read_texts and len(paths) == 1 and paths[0].isidentifier()
             every = shlex.quote(",".join([*self.read_texts, *paths]))
             if reading.role == "corpus" and self._can_split(reading) and len(paths) <= _DISTINCT:
                 notice += f" To read it too, give --fields {every}."
+            elif self._can_split(reading) and is_only_text:
+                notice += f" If the spans count in it, give {reading.with_columns(text=paths[0])}."
             elif self._can_split(reading):
                 notice += " --fields reads several texts of a record, if each has its own spans."
             notices.append(notice)
