@@ -205,7 +205,7 @@ def test_a_review_of_only_enter_lets_nothing_pass(enter_only, tmp_path, converte
     assert run("audit", gold, found).status == 2
     assert run("probe", gold, "--detector", "patterns", "--max-drop", "0.9").status == 2
     rules = ["max_drop = 0.9", 'at_least = 0.01\njudge = "point"']
-    for rule in ["no_leaks = true", *(f'metric = "masked_recall"\n{one}' for one in rules)]:
+    for rule in ['no_leaks = ["PERSON"]', *(f'metric = "masked_recall"\n{one}' for one in rules)]:
         assert check(tmp_path, gold, found, rule) == 3, rule
     for to in ("conll", "brat", "label-studio"):
         with pytest.raises(InputError, match="do not show that the passages were read"):
@@ -218,6 +218,31 @@ def test_a_detector_that_made_suggestions_is_doubted(tmp_path):
     result = leakbound.evaluate(folder, second, floor=FLOOR)
     assert (result.verdict, result.doubts[0].code) == ("insufficient", "suggested-by-detector")
     assert leakbound.evaluate(folder, FOUND, floor=FLOOR).verdict == "pass"
+
+
+def test_gold_that_holds_values_in_pieces_is_doubted(tmp_path):
+    texts = [f"Note {n} is on Ana Roe" for n in range(100, 160)]
+    found = [document(str(n), None, (15, 18, "PERSON"), (19, 22, "PERSON")) for n in range(60)]
+    with leakbound.review(texts, found, output=tmp_path / "review", seed=0) as review:
+        while passage := review.next():
+            review.answer(passage, [Span(15, 18, "PERSON"), Span(19, 22, "PERSON")])
+    result = leakbound.evaluate(tmp_path / "review", found, texts=texts, floor={"recall": 0.1})
+    assert (result.verdict, result.doubts[0].code) == ("insufficient", "masked-in-pieces")
+
+
+def test_leaks_that_were_taken_back_or_filed_under_a_broader_label_still_count(tmp_path):
+    texts = [f"Note {n}: Ana and Bea" for n in range(100, 180)]
+    found = [document(str(n), None, (10, 13, "PATIENT")) for n in range(80)]
+    masked, leak = Span(10, 13, "PATIENT"), Span(18, 21, "PERSON")
+    for name, answers in {"filed": [[masked, leak]], "back": [[masked, leak], [masked]]}.items():
+        with leakbound.review(texts, found, output=tmp_path / name, seed=0) as review:
+            while passage := review.next():
+                for spans in answers:
+                    review.answer(passage, spans)
+        result = leakbound.evaluate(tmp_path / name, found, texts=texts)
+        figure = (result.labels["PATIENT"] if name == "filed" else result.overall).masked_recall
+        assert figure.value == 1
+        assert 0 < figure.low < 0.5
 
 
 def test_labels_outside_a_narrowed_review_are_not_measured(tmp_path):

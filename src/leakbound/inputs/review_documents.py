@@ -33,7 +33,7 @@ from leakbound.formats.files.review_records import ReviewedPassage
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records
-from leakbound.inputs.review_counts import checks_of
+from leakbound.inputs.review_counts import COLUMNS, checks_of, row_of
 from leakbound.stats.reviews import Checks
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
@@ -49,6 +49,8 @@ class PassageRecord(msgspec.Struct, frozen=True):
     leaks: list[_Count]  # the starts of the gold spans that the shown detector did not mask
     checks: dict[str, _CheckCounts]  # by the label of the masks: the fields of `Checks`
     removed: list[str]  # the labels of the leaks that an edit took off
+    masked: _Count  # the gold spans that the shown detector masked
+    pieces: _Count  # those of them that continue the masked span before them
 
 
 class ReviewRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -175,7 +177,9 @@ def _passage_record(passage: ReviewedPassage, reviewer: int) -> PassageRecord:
     }
     leaks = [mark.start for mark in passage.leaks]
     removed = [mark.label for mark in passage.removed_leaks]
-    return PassageRecord(passage.place.start, passage.place.end, reviewer, leaks, checks, removed)
+    place, row = passage.place, dict(zip(COLUMNS, row_of(passage, reviewer), strict=True))
+    counts = row["masked"], row["pieces"]
+    return PassageRecord(place.start, place.end, reviewer, leaks, checks, removed, *counts)
 
 
 def _notices(held_back: int) -> list[str]:

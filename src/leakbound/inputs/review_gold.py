@@ -33,6 +33,7 @@ _UNCHECKED = Doubt(
     "more than the masks that they were shown.",
     "Review more passages, and mark all the PII in each.",
 )
+_MOST_PIECES = 0.2  # as in the review's own verdict
 _SUGGESTED = Doubt(
     "suggested-by-detector",
     "This detector made suggestions during the review, so the gold holds more of the PII that it "
@@ -82,7 +83,7 @@ def by_passage(gold: Corpus, options: Options) -> Corpus:
         passages=passages,
         provenance=gold.provenance | {"passages": first},
         notices=[*gold.notices, *_notices(records, passages)],
-        doubts=[*gold.doubts, *([] if _shows_reading(records) else [_UNCHECKED])],
+        doubts=[*gold.doubts, *_doubts(records)],
     )
 
 
@@ -162,6 +163,20 @@ def _reviewers(records: Sequence[ReviewRecord]) -> list[tuple[int, Checks]]:
         own = checks.setdefault(passage.reviewer, [[0] * len(Checks._fields)])
         own += passage.checks.values()
     return [(leaks[one], Checks(*np.sum(checks[one], axis=0, dtype=float))) for one in leaks]
+
+
+def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
+    doubts = [] if _shows_reading(records) else [_UNCHECKED]
+    passages = [one for record in records for one in record.passages]
+    pieces, masked = sum(one.pieces for one in passages), sum(one.masked for one in passages)
+    if pieces > _MOST_PIECES * masked:
+        sentence = (
+            f"In the review, {pieces:,} of {counted(masked, 'masked span')} directly follow another "
+            "of the same label. A value that is masked in pieces counts several times, and one "
+            "that leaks whole counts once."
+        )
+        doubts.append(Doubt("masked-in-pieces", sentence, "Mark each such value as one span."))
+    return doubts
 
 
 def _shows_reading(records: Sequence[ReviewRecord]) -> bool:
