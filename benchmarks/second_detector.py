@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from locations import DATA
-from review import LOOKS, order, row, running_sums, table
+from review import LOOKS, ever, order, row, running_sums, table
 from review_populations import MEDDOCAN, Person
 
 import leakbound
@@ -22,6 +22,7 @@ from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.reviewing.labels import ReviewLabels
 from leakbound.reviewing.marking import DetectedDocument
 from leakbound.reviewing.passages import PLANT_ONE_IN
+from leakbound.stats.difference import Changes
 from leakbound.stats.intervals import bounds
 from leakbound.stats.review_gold import Allowance
 from leakbound.stats.reviews import Checks, Work
@@ -80,10 +81,8 @@ def meddocan_values(times: int) -> Values:
     return Values(copies, np.tile(by_large > 0, times), np.tile(by_small > 0, times))
 
 
-def lower_bounds(
-    values: Values, pair: Pair, people: list[Person], seed: int
-) -> tuple[Floats, Floats]:
-    """Return one review's unadjusted and adjusted lower bounds, at every look."""
+def lower_bounds(values: Values, pair: Pair, people: list[Person], seed: int) -> tuple[Floats, ...]:
+    """Return at every look the lower bound, unadjusted and adjusted, and those of the gain."""
     rng, size = np.random.default_rng(seed), LOOKS[-1]
     place = np.full(values.passage.max() + 1, -1)
     place[order(len(place), seed)] = np.arange(size)
@@ -114,12 +113,24 @@ def lower_bounds(
         by_reviewer.append(running_sums(hits * own, spans * own, looks))
     allowance = Allowance(shown, np.cumsum(spans > 0)[looks], 0.0 * looks, 0.95, complete=False)
     pooled = running_sums(hits, spans, looks)
-    return bounds(pooled, "guarded", allowance.level).low, allowance.recall(pooled, by_reviewer).low
+    second = pair.second(drawn, finds)
+    gained, lost = (by_passage(in_gold & own) for own in (second & ~masked, masked & ~second))
+    changes = Changes.of(
+        *(running_sums(one, spans, looks) for one in (gained, lost, gained + lost))
+    )
+    # The shown detector gains nothing on its own masks, so only the losses can be on false ones.
+    gain = allowance.difference(changes.bounds(allowance.level), [0 * looks, changes.lost.share])
+    seen, adjusted = (
+        bounds(pooled, "guarded", allowance.level),
+        allowance.recall(pooled, by_reviewer),
+    )
+    return seen.low, adjusted.low, gain.low, gain.high
 
 
 def simulated(reviews: int) -> None:
     header = "second detector", "the reviewer", "its recall", "ever overclaims, unadjusted"
-    table("On MEDDOCAN repeated 10 times:", *header, "adjusted", "median bound at 1,000 passages")
+    header += "adjusted", "median bound at 1,000 passages", "compare's interval ever misses"
+    table("On MEDDOCAN repeated 10 times:", *header)
     values = meddocan_values(10)
     for name, pair in PAIRS.items():
         for who, people in PEOPLE.items():
@@ -127,9 +138,12 @@ def simulated(reviews: int) -> None:
             found, missed = (pair.second(values, np.bool_(one)).mean() for one in (True, False))
             truth = chance * found + (1 - chance) * missed
             lows = np.array([lower_bounds(values, pair, people, seed) for seed in range(reviews)])
-            overclaims = (lows > truth).any(axis=2).mean(axis=0)
+            overclaims = (lows[:, :2] > truth).any(axis=2).mean(axis=0)
+            gain = truth - pair.shown(values).mean()
+            misses = ever((lows[:, 2] > gain) | (lows[:, 3] < gain))
             typical = np.median(lows[:, 1, np.searchsorted(LOOKS, 1000)])
-            row(name, who, f"{truth:.3f}", *(f"{s:.1%}" for s in overclaims), f"{typical:.3f}")
+            shares = (f"{share:.1%}" for share in overclaims)
+            row(name, who, f"{truth:.3f}", *shares, f"{typical:.3f}", misses)
 
 
 def end_to_end(reviews: int, passages: int = 500, finds: float = 0.5) -> None:

@@ -144,11 +144,31 @@ def test_every_command_takes_the_folder(careful, tmp_path):
             assert getattr(point, metric) == at[metric]
     nothing = [one | {"spans": []} for one in FOUND]
     assert leakbound.compare(folder, nothing, FOUND).overall["recall"].verdict == "better"
+    assert leakbound.inspect(folder).spans == result.overall.recall.total
     found = folder.parent / "found.jsonl"
     assert run("evaluate", folder, found, "--html", tmp_path / "page.html").status == 0
     assert "120 passages" in (tmp_path / "page.html").read_text()
     assert run("evaluate", folder, found, "-o", folder.parent / "corpus.jsonl").status == 2
     assert check(tmp_path, folder, found, 'metric = "masked_recall"\nat_least = 0.7') == 0
+
+
+def test_a_difference_allows_for_pii_that_only_one_detector_may_find(careful):
+    same = leakbound.compare(careful[0], FOUND, FOUND).overall["masked_recall"].difference
+    whole = [
+        leakbound.Document(
+            str(at),
+            one.text,
+            [
+                Span(s.start - one.start, s.end - one.start, s.label)
+                for s in TRUTH[one.document]
+                if one.start <= s.start and s.end <= one.end
+            ],
+        )
+        for at, one in enumerate(careful[2])
+    ]
+    plain = leakbound.compare(whole, whole, whole).overall["masked_recall"].difference
+    assert same.value == 0
+    assert same.low < 2 * plain.low < 0 < 2 * plain.high < same.high
 
 
 def check(tmp_path, gold, found, rule):

@@ -171,9 +171,9 @@ def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
     pieces, masked = sum(one.pieces for one in passages), sum(one.masked for one in passages)
     if pieces > _MOST_PIECES * masked:
         sentence = (
-            f"In the review, {pieces:,} of {counted(masked, 'masked span')} directly follow another "
-            "of the same label. A value that is masked in pieces counts several times, and one "
-            "that leaks whole counts once."
+            f"In the review, {pieces:,} of {counted(masked, 'masked span')} directly follow "
+            "another of the same label. A value that is masked in pieces counts several times, and "
+            "one that leaks whole counts once."
         )
         doubts.append(Doubt("masked-in-pieces", sentence, "Mark each such value as one span."))
     return doubts
@@ -190,7 +190,8 @@ def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
     notices = [
         f"The gold is a review of {counted(len(passages.document), 'passage')} out of "
         f"{records[0].corpus_passages:,}. Only those are scored, each as one sampling unit, so "
-        "figures on whole documents are not measured and slices count passages.",
+        "figures on whole documents are not measured, and the sizes of slices and samples count "
+        "passages.",
         "Such gold leans towards the detector that the reviewers were shown: its boundaries and "
         f"labels were their starting point. {_checks_sentence(_reviewers(records))}",
     ]

@@ -15,7 +15,8 @@ from leakbound.core.read_text import NO_OWNER
 from leakbound.scoring.outcomes import Cover, Outcomes, Side
 from leakbound.scoring.ranges import Ranges
 
-# One more share is counted on a review's gold: the masked recall of the detector that was shown.
+# More shares are counted on a review's gold. This one is the shown detector's masked recall, and
+# `shown.recall` and `shown.masked_recall` count the spans that it masked and this detector misses.
 SHOWN = "shown"
 
 
@@ -158,6 +159,8 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
     if block.reviewed is not None:
         was_masked = ~np.isin(outcomes.gold.placed.start[gold.span], block.reviewed.leaks)
         shares[SHOWN] = Share(sum_gold(was_masked), spans)
+        for metric, hit in (("recall", matches.pieces > 0), ("masked_recall", masking.masked)):
+            shares[f"{SHOWN}.{metric}"] = Share(sum_gold(was_masked & ~hit[gold.span]), spans)
     return Counts(block.owners, document + first, group, shares, false_spans)
 
 

@@ -83,6 +83,15 @@ class Allowance:
             value, np.where(self.real > 0, np.maximum(low + self.real - 1, 0), 0 * low), high
         )
 
+    def difference(self, found: Bounds, changed: Sequence[Floats]) -> Bounds:
+        """Widen a difference. `changed` holds the gains and losses that may be on false masks."""
+        (value, low, high), false = found, 1 - self.real
+        # Either detector alone may find the hidden PII. Both faults also change the total.
+        hidden = np.where(self.real > 0, np.fmin(self.hidden, 2.0), 2.0)
+        either = hidden + abs(value) * (hidden + false)
+        down, up = (either + np.minimum(share, false) for share in changed)
+        return Bounds(value, np.maximum(low - down, -1), np.minimum(high + up, 1))
+
     @cached_property
     def _worst_factors(self) -> list[Floats]:
         """For each reviewer, an upper bound on how many leaks there are for each that they saw."""

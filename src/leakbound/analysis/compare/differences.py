@@ -15,12 +15,12 @@ from leakbound.analysis.shared.tally import Tally, pages
 from leakbound.analysis.shared.units import Units
 from leakbound.core.arrays import Floats
 from leakbound.inputs.options import Options
-from leakbound.scoring.counts import Counts, count
+from leakbound.scoring.counts import SHOWN, Counts, count
 from leakbound.scoring.outcomes import Outcomes, Scorer
 from leakbound.scoring.paired import RESAMPLED, UNPAIRED, BlockCounts, count_pair
 from leakbound.scoring.traits import Page
 from leakbound.stats.difference import Changes, PairedBootstrap
-from leakbound.stats.intervals import Bounds, bounds, f_score
+from leakbound.stats.intervals import Bounds, f_score
 from leakbound.stats.verdicts import POWER, documents_needed
 
 Pair = tuple[int, int]  # the indices of the baseline and the candidate among the detectors
@@ -91,8 +91,11 @@ class Differences:
             return with_unmeasured(metric, found, self.baseline.unmeasured, lowest=-1.0)
         changed = np.ones((2, len(found.value)))
         if changes := self.changes.get(metric):
-            sides = changes.gained, changes.lost
-            changed = np.array([bounds(sums, "guarded", self._levels).high for sums in sides])
+            changed = np.array([changes.gained.share, changes.lost.share])
+        if (name := f"{SHOWN}.{metric}") in self.baseline.tally.sums:
+            # Only a span that was shown as a mask can be a false one that was left standing.
+            sides = self.baseline, self.candidate
+            changed = np.minimum(changed, [side.tally.sums[name].share for side in sides])
         return self.baseline.review.by_cell(
             lambda part, at: part.difference(
                 metric, Bounds(*(column[at] for column in found)), list(changed[:, at])

@@ -48,17 +48,12 @@ class ReviewedPart:
         low = 0 * low if self.is_narrowed else low
         return Bounds(value, low, np.minimum(high + self.false_share, 1))
 
-    def difference(self, metric: str, found: Bounds, changed: Sequence[Floats | float]) -> Bounds:
-        """Widen a difference. `changed` bounds the shares of hits that were gained and lost."""
-        allowance, (value, low, high) = self.allowance, found
-        if metric == "over_masking":
-            down = up = np.where(self.false_share < 1, self.false_share, 2.0)
-        else:
-            # Hidden PII may be found by either detector alone. A gain or a loss may be on a
-            # false mask, so that it is none.
-            hidden = np.where(allowance.real > 0, allowance.hidden, 2.0)
-            down, up = (hidden + np.minimum(share, 1 - allowance.real) for share in changed)
-        return Bounds(value, np.maximum(low - down, -1), np.minimum(high + up, 1))
+    def difference(self, metric: str, found: Bounds, changed: Sequence[Floats]) -> Bounds:
+        if metric != "over_masking":
+            return self.allowance.difference(found, changed)
+        margin = np.where(self.false_share < 1, self.false_share, 2.0)
+        value, low, high = found
+        return Bounds(value, np.maximum(low - margin, -1), np.minimum(high + margin, 1))
 
 
 class ReviewBounds:
