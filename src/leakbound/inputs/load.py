@@ -60,8 +60,8 @@ def load_inputs(
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)
     found = load_predictions(source, corpus, own, run=detector is not None)
-    if source is gold and "meta_sha256" in corpus.provenance:
-        # Documents in memory are hashed with their joined meta, which hides that both are one.
+    if source is gold:
+        # In memory, the gold's hash also covers joined meta and unread text, and would differ.
         found = replace(
             found, provenance=found.provenance | {"sha256": corpus.provenance["sha256"]}
         )
