@@ -119,7 +119,7 @@ def test_a_long_window_is_not_batched_with_short_ones_on_a_cpu():
 
 @pytest.mark.parametrize("window", [7, 65])
 def test_a_window_that_the_model_cannot_read_is_refused(window):
-    with pytest.raises(InputError, match="--window from 8 to 64"):
+    with pytest.raises(InputError, match="`window` from 8 to 64"):
         classifier(window=window)
 
 

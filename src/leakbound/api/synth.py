@@ -43,6 +43,7 @@ def synth(
     format: str | None = None,
     encoding: str | None = None,
     columns: str | dict[str, str] | None = None,
+    fields: str | Sequence[str] | None = None,
     output: StrPath | None = None,
 ) -> list[Document]:
     """Make synthetic documents with exact gold spans.
@@ -58,9 +59,11 @@ def synth(
         format: The format of `into`: `"lines"`, `"paragraphs"`, or that of a corpus.
         encoding: The encoding of `into`, if it cannot be told.
         columns: Which column of a table `into` holds what, such as `{"text": "Body"}`.
+        fields: The texts of each record of `into`, as for `read`.
         output: Also write the documents here, as JSON Lines.
     """
-    reading = ReadOptions(format=format, encoding=encoding, columns=columns)
+    named = fields if fields is None or isinstance(fields, str) else tuple(fields)
+    reading = ReadOptions(format=format, encoding=encoding, columns=columns, fields=named)
     fixtures = prepare(n, locale, seed, domain, templates, into, reading, output)
     documents = list(fixtures.documents)
     if output is not None:
@@ -85,7 +88,7 @@ def prepare(
     if not is_whole(seed):
         raise InputError(Fault("the seed must be a whole number", "Try --seed 1."))
     if into is None and reading != ReadOptions():
-        cause = "--format, --encoding and --columns describe the passages of --into"
+        cause = "--format, --encoding, --columns and --fields describe the passages of --into"
         raise InputError(Fault(cause, "Leave them out."))
     sources = [templates] if isinstance(templates, str | os.PathLike) else list(templates or ())
     if into is not None and domain is not None and not sources:

@@ -56,6 +56,9 @@ def synth(
     columns: Annotated[
         str | None, typer.Option(metavar="ROLE=NAME,...", help="Of a table of passages: text=Body.")
     ] = None,
+    fields: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The texts of each record: subject,body.")
+    ] = None,
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
@@ -72,7 +75,7 @@ def synth(
     from leakbound.formats.records import ReadOptions
 
     output = None if output in ("-", "/dev/stdout") else output
-    reading = ReadOptions(format=format, encoding=encoding, columns=columns)
+    reading = ReadOptions(format=format, encoding=encoding, columns=columns, fields=fields)
     fixtures = prepare(n, locale or None, seed, domain or None, templates, into, reading, output)
     if output is None:
         written = write(fixtures.documents, sys.stdout.buffer)
