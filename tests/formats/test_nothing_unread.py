@@ -178,5 +178,11 @@ def test_a_detector_that_labels_with_the_text_is_refused():
 
 
 def test_a_real_label_may_happen_to_equal_its_text():
-    spans = [[0, 5, "EMAIL"], [6, 10, "Rank"], [11, 15, "Rank"], [16, 22, "porter"]]
-    assert leakbound.inspect([{"text": "EMAIL Rank Sgt. porter", "spans": spans}]).faults == []
+    spans = [
+        [0, 5, "EMAIL"],
+        [6, 10, "Rank"],
+        [11, 15, "Rank"],
+        [16, 22, "porter"],
+        [23, 25, "NAME"],
+    ]
+    assert leakbound.inspect([{"text": "EMAIL Rank Sgt. porter Bo", "spans": spans}]).faults == []
