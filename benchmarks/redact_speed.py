@@ -21,7 +21,8 @@ def corpus_of(gold: str, copies: int, path: Path) -> Path:
     """The texts several times over, as records with an id and a field that is not masked."""
     texts = [document.text for document in leakbound.read(DATA / gold)] * copies
     records = ({"id": f"d{n}", "text": text, "source": "ward"} for n, text in enumerate(texts))
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    with path.open("w") as file:  # line by line: a child's peak memory starts at its parent's
+        file.writelines(json.dumps(record) + "\n" for record in records)
     return path
 
 

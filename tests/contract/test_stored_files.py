@@ -79,7 +79,7 @@ def test_a_result_from_a_later_format_is_refused(kind, tmp_path):
 
 
 def test_load_says_what_a_file_of_thresholds_is_for():
-    with pytest.raises(leakbound.InputError, match="Give it to --threshold"):
+    with pytest.raises(leakbound.InputError, match="Give it to `threshold`"):
         leakbound.load(STORED / FILES["thresholds"])
 
 

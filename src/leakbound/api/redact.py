@@ -12,6 +12,7 @@ import msgspec
 from leakbound.api.keywords import DetectKeywords
 from leakbound.core.errors import Fault, InputError, require, require_known_version
 from leakbound.core.files import StrPath, check_output, is_folder, read_settings
+from leakbound.core.python_wording import for_caller
 from leakbound.core.wording import counted
 from leakbound.detectors.adapting.named_files import files_named_by
 from leakbound.detectors.registry import DetectorSource
@@ -122,7 +123,7 @@ def redactor(
     loader = _Loader(detector, policy, suite, evidence, options)
     mask = Redactor(loader.load, style_named(style, loader.language))
     for notice in mask.notices:
-        warnings.warn(notice, stacklevel=2)
+        warnings.warn(for_caller(notice), stacklevel=2)
     return mask
 
 
