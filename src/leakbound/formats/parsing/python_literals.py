@@ -8,7 +8,7 @@ from leakbound.formats import limits
 from leakbound.formats.records import MalformedError
 
 _TOKEN = re.compile(
-    r"""[\s,:]*+(?:(?P<open>[\[({])|(?P<close>[\])}])"""
+    r"""[\s,:]*+(?:(?P<open>[\[({]|array\()|(?P<dtype>dtype=(?:\w+|'[<>|\w]+'))|(?P<close>[\])}])"""
     r"""|(?P<string>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
     r"""|(?:np\.\w{1,9}\()?(?P<number>-?\d{1,18}(?:\.\d{0,30})?(?:e[-+]?\d{1,3})?)(?![\d.])"""
     r"""|(?P<word>None|True|False|null|true|false|nan))""",
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 _WORDS = {"True": True, "true": True, "False": False, "false": False}
-_CLOSERS = {"[": "]", "(": ")", "{": "}"}
+_CLOSERS = {"[": "]", "(": ")", "{": "}", "array(": ")"}
 
 
 def parsed(text: str, name: str) -> Any:
@@ -46,18 +46,25 @@ def _python(text: str) -> Any:
             raise ValueError
         at = token.end()
         if token["open"]:
-            stack.append((_CLOSERS[token["open"]], []))
+            stack.append((token["open"], []))
         elif token["close"]:
-            closer, items = stack.pop()
-            if closer != token["close"]:
+            opener, items = stack.pop()
+            if _CLOSERS.get(opener) != token["close"]:
                 raise ValueError
-            pairs = zip(items[::2], items[1::2], strict=True) if closer == "}" else None
-            stack[-1][1].append(items if pairs is None else dict(pairs))
-        else:
+            stack[-1][1].append(_container(opener, items))
+        elif not token["dtype"]:
             stack[-1][1].append(_scalar(token))
             at += bool(token["number"] and "np." in token[0] and text.startswith(")", at))
     ((_, (value,)),) = stack
     return value
+
+
+def _container(opener: str, items: list[Any]) -> Any:
+    if opener == "{":
+        return dict(zip(items[::2], items[1::2], strict=True))
+    if opener == "array(":  # a NumPy array inside a list or a dict
+        (items,) = items
+    return items
 
 
 def _scalar(token: re.Match[str]) -> Any:

@@ -20,7 +20,17 @@ _STRUCTURE = re.compile(
     r"|DocumentAnnotation|DocumentMetaData|TagsetDescription|CASMetadata)$"
 )
 _NAMED_ENTITIES = "de.tudarmstadt.ukp.dkpro.core.api.ner.type."
-_LABEL_FEATURES = ("value", "kind", "label", "labels", "type", "category", "tag", "class")
+_LABEL_FEATURES = (
+    "value",
+    "kind",
+    "label",
+    "labels",
+    "type",
+    "category",
+    "tag",
+    "class",
+    "referencetype",
+)
 # These hold free text or links, which must not be printed as labels.
 _NOT_A_LABEL = re.compile(r"comment|note|remark|identifier|text|surface|inception_internal|_score")
 

@@ -14,12 +14,14 @@ _STACKED = re.compile(r"(?:[^|\\]|\\.)++")
 _NUMBERED = re.compile(r"((?:[^\[\\]|\\.)*+)\[(\d+)\]")
 _ESCAPE = re.compile(r"\\([\\\[\]|_;*tnrfb]|->)")
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
+_CHAIN_LABEL, _CHAIN_LINK = "referenceType", "referenceRelation"
 _AGAIN = "Export the document again as WebAnno TSV 3."
 
 
 class _Layer(NamedTuple):
     name: str
     columns: dict[str, int]  # of each feature that is not a link, counted from the first layer's
+    links: int | None = None  # in a chain layer, the column that numbers each mention
 
 
 class _Document:
@@ -63,6 +65,9 @@ class _Document:
         if line.startswith("#T_SP="):
             plain = {one: self._width + at for at, one in enumerate(features) if at not in slots}
             self._layers.append(_Layer(name, plain or {"": self._width}))
+        elif line.startswith("#T_CH=") and set(features) == {_CHAIN_LABEL, _CHAIN_LINK}:
+            label, link = (self._width + features.index(one) for one in (_CHAIN_LABEL, _CHAIN_LINK))
+            self._layers.append(_Layer(name, {_CHAIN_LABEL: label}, link))
         self._width += len(features)
 
     def _place_sentence(self, begin: int) -> None:
@@ -80,9 +85,12 @@ class _Document:
         """`PER[1]` goes on over every token that has the same number. `*` is an unset feature."""
         for feature, column in layer.columns.items():
             stacked = [] if cells[column] == "_" else _STACKED.findall(cells[column])
+            links = [] if layer.links is None else _STACKED.findall(cells[layer.links])
             for place, given in enumerate(stacked):
                 numbered = _NUMBERED.fullmatch(given)
                 value, key = (numbered[1], numbered[2]) if numbered else (given, (line, place))
+                if place < len(links):
+                    key = links[place].rpartition("->")[2]
                 known = self.annotations.get(
                     (layer.name, key), Annotation(layer.name, begin, end, {})
                 )

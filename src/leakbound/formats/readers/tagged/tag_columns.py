@@ -17,6 +17,7 @@ from leakbound.formats.readers.tagged.tag_sets import (
     holds_tags,
     is_placeholder,
     labels_in,
+    note_outside,
     tag_set,
 )
 from leakbound.formats.records import MalformedError, Reading
@@ -118,6 +119,7 @@ def decoded(grid: Grid, column: TagColumn, reading: Reading) -> list[Tag]:
         by_number = {str(number): name for number, name in enumerate(numbered or ())}
         names = {name: by_number.get(name, "-1" if name == "-1" else "") for name in names}
     tags = tag_set(names.values())
+    note_outside(tags, reading)
     # Without a prefix or enough O, a column of words would be printed as labels.
     is_bare = not holds_tags(column.seen) and all(name == given for given, name in names.items())
     is_trusted = not is_bare or _holds_bare_labels(column.seen) or column.name in TAG_NAMES

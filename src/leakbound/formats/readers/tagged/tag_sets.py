@@ -1,10 +1,11 @@
 """Work out how a file writes its tags: as `B-PER`, `PER-B`, `PER` or a number."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from leakbound.core.tags import OUTSIDE, Tag, parse_tag
+from leakbound.core.wording import quoted
 from leakbound.formats.parsing.span_shapes import UNTYPED
 from leakbound.formats.records import Reading
 
@@ -14,6 +15,7 @@ _NOT_ANNOTATED = {"-", "?", "-1", "NA", "N/A"}
 # Among bare labels, these could be labels too.
 _IGNORED = {"X", "IGN", "IGNORE", "PAD", "[PAD]", "<PAD>", "UNK", "[CLS]", "[SEP]", "-100"}
 _EMPTY = {"_", "*"}
+_INSTEAD_OF_O = {"0", "OTHER", "OUTSIDE", "NONE"}  # in a file that has no O
 _ROLE_LETTERS = frozenset("BIESLUM")
 # CoNLL-2003 has a column of these beside the entities.
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
@@ -65,7 +67,7 @@ def tag_set(given: Iterable[str]) -> dict[str, Tag | None]:
     has_outside = not names.isdisjoint(("O", "o"))
     tags: dict[str, Tag | None] = {}
     for name in names:
-        if name in ("O", "o") or (name in _EMPTY and not has_outside):
+        if name in ("O", "o") or (name.upper() in _EMPTY | _INSTEAD_OF_O and not has_outside):
             tags[name] = OUTSIDE
         elif is_placeholder(name):
             tags[name] = UNKNOWN
@@ -79,6 +81,14 @@ def tag_set(given: Iterable[str]) -> dict[str, Tag | None]:
     if "B" not in roles and "I" not in roles and 2 * len(roles) <= len(rest - _IGNORED):
         return tags | {name: Tag("I", name) if name else None for name in rest}
     return tags | best | {name: UNKNOWN for name in rest if name.upper() in _IGNORED}
+
+
+def note_outside(tags: Mapping[str, Tag | None], reading: Reading) -> None:
+    """Say when a word that could be a label was taken for O."""
+    for name in (name for name, tag in tags.items() if tag == OUTSIDE):
+        if name.upper() in _INSTEAD_OF_O:
+            notice = f'The {reading.subject} has no tag "O", so {quoted(name)} was read as that.'
+            reading.notices.append(notice)
 
 
 def given_tag_names(reading: Reading) -> Sequence[str] | None:

@@ -25,6 +25,7 @@ from leakbound.formats.readers.tagged.tag_sets import (
     holds_tags,
     labels_in,
     looks_like_tag,
+    note_outside,
     tag_set,
 )
 from leakbound.formats.records import Format, MalformedError, Reading, Record
@@ -86,6 +87,7 @@ class _TagLists:
     def sentences(self) -> list[Sentence]:
         reading = self._reading
         tags = tag_set({name for _, names in self._found for name in names})
+        note_outside(tags, reading)
         bare = {name: Tag("I", name) for name, tag in tags.items() if tag is None}
         every = bare | {name: tag for name, tag in tags.items() if tag}
         for sentence, names in self._found:

@@ -38,7 +38,11 @@ def _recognises(reading: Reading) -> bool:
     # With offsets and no O, the rows are spans or a pipeline's subwords.
     if any(one.key(*key_names.START, *key_names.SPANS) in one for one in rows):
         return "O" in tags and not any(one.key(*key_names.SURE_TEXT) in one for one in rows)
-    return any(looks_like_tag(tag) for tag in tags) or all(tag.isdecimal() for tag in tags)
+    if any(looks_like_tag(tag) for tag in tags) or all(tag.isdecimal() for tag in tags):
+        return True
+    # Without an O, only a column of sentences tells tokens from a list of the values found.
+    has_sentences = any(_SENTENCE_ID.fullmatch(key_names.folded(key)) for key in rows[0].others())
+    return has_sentences and not tags.isdisjoint(("OTHER", "Other", "other"))
 
 
 def _is_list(cell: object) -> bool:

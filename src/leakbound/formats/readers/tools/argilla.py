@@ -74,6 +74,8 @@ def read(reading: Reading) -> Iterator[Record]:
     for row, some in zip(rows, answers, strict=True):
         meta = {k: v for k, v in row.texts.items() if k != text and is_brief(v)} | row.meta
         done = [one for one in some.get(question, []) if one.is_done]
+        notice = f"Passed over {{}} in the {reading.subject} that were not submitted and complete."
+        reading.tally(notice, "response", len(some.get(question, [])) - len(done))
         for answer in done or [_Answer("", [], False)]:
             record = Record(
                 row.id, row.texts.get(text), answer.spans, meta, reading.source.name, row.line
