@@ -1,29 +1,25 @@
 """The command `leakbound review`: serve the review page, or report on a review's folder."""
 
 from contextlib import ExitStack
-from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from leakbound.cli import options as shared
 from leakbound.cli.completion import completing
 from leakbound.cli.output import check_outputs, deliver, limits_in, show_notices
-from leakbound.core.errors import Fault, InputError, require
+from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import read_settings
 from leakbound.core.options import DETECTING, INTERVALS, ONE_INPUT, READING, Option, panel
 from leakbound.core.wording import counted, printable
 
-_FOLDER, _DEMO_FOLDER = "review", "leakbound-demo-review"
-_DEMO_FLOOR = {"masked_recall": 0.9}
-_DEMO_GUIDELINES = (
-    "These documents are synthetic, in five languages.\n\n"
-    "Mark names of people and organisations, places, addresses, dates, ages, phone numbers, "
-    "email and web addresses, and account or ID numbers.\n\n"
-    "The demo's detector does not look for names, so it should fail within minutes."
-)
+if TYPE_CHECKING:
+    from socket import socket
 
+    from leakbound.api.review import Review
+
+_FOLDER = "review"
 _REVIEWING = panel(
     "Reviewing",
     suggest=Option(
@@ -85,70 +81,69 @@ def review(
     """Measure a detector without gold, by reading passages in a page.
 
     The page shows the detector's masks, and you mark what they miss. Ctrl-C stops it and prints
-    the result, and the same command resumes. With no arguments it tries the demo corpus.
+    the result, and the same command resumes. With no arguments it tries the demo corpus, in
+    English or in --language ja or zh.
 
     leakbound review notes/ --detector presidio --floor masked_recall=0.9
     leakbound review notes/ predictions.jsonl -o review/
     leakbound review review/ --html report.html
     """
     from leakbound.api.review import review as open_review
+    from leakbound.cli import review_demo as demo
     from leakbound.formats.files.review_folder import is_review, no_review
 
-    guidelines_file, port = options.pop("guidelines", None), options.pop("port", None)
-    opens_browser = not options.pop("no_browser", False)
+    port, opens_browser = options.pop("port", None), not options.pop("no_browser", False)
+    guidelines_file = options.pop("guidelines", None)
     check_outputs([html], corpus, predictions, detector, guidelines_file, options.get("suggest"))
     guidelines = read_settings(guidelines_file).strip() if guidelines_file else None
+    is_served = not (json or html)
+    if corpus is None:
+        if detector is not None:
+            raise InputError(Fault("there is no corpus", "Name the documents before --detector."))
+        output, detector, floor = output or demo.FOLDER, demo.DETECTOR, floor or [demo.FLOOR]
+        corpus = demo.demo_corpus(options.pop("language", "en"), Path(output))
+        guidelines = guidelines or demo.GUIDELINES
+        show_notices([f"The demo reviews the built-in detector, {detector}, on {corpus}."])
+    if is_review(corpus) and predictions is None and detector is None:
+        if output is not None:
+            cause = "a review's folder is only reported on, so -o has nothing to hold"
+            raise InputError(Fault(cause, "To save the result, use --json or --html."))
+        is_served = False
+    elif not is_served and not is_review(output or _FOLDER):
+        raise no_review(corpus if predictions is None and detector is None else output or _FOLDER)
+    output = output or _FOLDER
     options |= {"floor": limits_in("--floor", floor) or None, "accept": accept}
     with ExitStack() as stack:
-        if is_demo := corpus is None:
-            demo = files("leakbound.fixtures") / "data" / "demo.jsonl"
-            corpus, output = str(stack.enter_context(as_file(demo))), output or _DEMO_FOLDER
-            require({"name the documents to review": detector in (None, "patterns")})
-            detector, guidelines = "patterns", guidelines or _DEMO_GUIDELINES
-            options["floor"] = options["floor"] or _DEMO_FLOOR
-        assert corpus is not None
-        is_folder_alone = is_review(corpus) and predictions is None and detector is None
-        if is_folder_alone and output is not None:
-            cause = "-o names the folder of a review that is to be served"
-            raise InputError(Fault(cause, "To save this one's result, use --json or --html."))
-        output = output or _FOLDER
-        is_served = not (json or html or is_folder_alone)
         if is_served:
-            from leakbound.server.serving import listening_socket, open_browser, serve
+            from leakbound.server.serving import listening_socket
 
             # A port that is taken is found out before a large corpus is read.
             listener = stack.enter_context(listening_socket(port))
-        elif not is_review(corpus) and not is_review(output):
-            raise no_review(corpus if predictions is None and detector is None else output)
         opened = open_review(corpus, predictions, detector=detector, output=output, **options)
         stack.enter_context(opened)
-
-        def announce(address: str) -> None:
-            show_notices(opened.notices)
-            progress = opened.progress()
-            print(
-                _opening(address, output, is_demo, progress.answered, progress.passages), flush=True
-            )
-            if opens_browser:
-                open_browser(address)
-
         if is_served:
-            serve(opened, listener, guidelines, announce)
-            print()
+            _serve(opened, listener, output, guidelines, opens_browser)
         deliver(opened.result(), json, html=html)
 
 
-def _opening(address: str, folder: str, is_demo: bool, answered: int, passages: int) -> str:
-    lines = (
-        ["The demo: the built-in detector, patterns, on synthetic documents."] if is_demo else []
-    )
-    if answered:
-        lines.append(f"Resuming after {answered:,} of {counted(passages, 'passage')}.")
-    lines += [
-        "Open this address to review. Anyone on this machine who has it can read the documents.",
-        "",
-        f"    {address}",
-        "",
-        f"Each answer is saved in {printable(folder)}. Ctrl-C stops, and the same command resumes.",
-    ]
-    return "\n".join(lines)
+def _serve(
+    opened: "Review", listener: "socket", folder: str, guidelines: str | None, opens_browser: bool
+) -> None:
+    from leakbound.server.serving import open_browser, serve
+
+    def announce(address: str) -> None:
+        show_notices(opened.notices)
+        progress = opened.progress()
+        if progress.answered:
+            print(
+                f"Resuming after {progress.answered:,} of {counted(progress.passages, 'passage')}."
+            )
+        print(f"Open this address to review:\n\n    {address}\n")
+        print("Anyone on this machine who has it can read the documents.")
+        print(f"Each answer is saved in {printable(folder)}.")
+        print("Ctrl-C stops and prints the result. The same command resumes.", flush=True)
+        if opens_browser:
+            open_browser(address)
+
+    serve(opened, listener, guidelines, announce)
+    print()

@@ -49,7 +49,7 @@ class View(msgspec.Struct, kw_only=True):
     previous: int | None  # the reviewer's own passages before and after it
     following: int | None
     labels: list[str]
-    progress: Progress
+    progress: Progress | None  # not during a question: it would tell a plant from a suggestion
     note: str | None = None
     problem: str | None = None  # why there is no passage, although the call itself succeeded
 
@@ -112,7 +112,7 @@ class Calls:
             previous=history[at - 1] if at else None,
             following=history[at + 1] if at + 1 < len(history) else None,
             labels=review.labels(),
-            progress=review.progress(reviewer=reviewer),
+            progress=None if passage and passage.questions else review.progress(reviewer=reviewer),
             note=note,
             problem=problem,
         )

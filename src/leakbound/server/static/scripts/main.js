@@ -72,7 +72,7 @@ function submit() {
 
 function showView() {
   labels.offer(flow.view.labels);
-  showProgress(flow.view.progress);
+  if (flow.view.progress) showProgress(flow.view.progress);
   editor.draft = flow.draft;
   editor.cursor = null;
   showControls(flow, editor, labels);
