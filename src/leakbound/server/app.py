@@ -18,7 +18,7 @@ from leakbound.api.review import Review
 from leakbound.core.defects import defect_report
 from leakbound.core.errors import InputError, LeakboundError
 from leakbound.core.files import no_room
-from leakbound.server.calls import Answer, Calls, Join, Open, Reply, Skip
+from leakbound.server.calls import Answer, Ask, Calls, Join, Open, Reply, Skip
 from leakbound.server.guard import NOTHING_ELSE, Guard
 
 _STATIC = Path(__file__).with_name("static")
@@ -43,6 +43,7 @@ def app_of(review: Review, guidelines: str | None, secret: str) -> ASGIApp:
         Route("/report", report),
         _call_route(calls.setup, dict),
         _call_route(calls.join, Join),
+        _call_route(calls.progress, Ask),
         _call_route(calls.open, Open),
         _call_route(calls.answer, Answer),
         _call_route(calls.reply, Reply),

@@ -1,4 +1,4 @@
-"""Answer the page's calls. Each returns all that the page needs for its next screen."""
+"""Answer the page's calls. One that changes the review returns the next screen."""
 
 import itertools
 import threading
@@ -12,10 +12,15 @@ from leakbound.core.errors import LeakboundError
 from leakbound.reviewing.session import reviewer_name
 
 _TAKEN = "Another reviewer answered that passage while you were away. Here is your next one."
+_ANSWERED = "You had answered that passage already, and that answer stands. Back shows it."
 
 
 class Join(msgspec.Struct):
     name: str
+
+
+class Ask(msgspec.Struct):
+    reviewer: str
 
 
 class Open(msgspec.Struct):
@@ -27,6 +32,7 @@ class Answer(msgspec.Struct):
     reviewer: str
     position: int
     spans: list[Span]
+    is_edit: bool = False
     then: int | None = None  # the passage to open next, as in `Open`
 
 
@@ -49,7 +55,7 @@ class View(msgspec.Struct, kw_only=True):
     previous: int | None  # the reviewer's own passages before and after it
     following: int | None
     labels: list[str]
-    progress: Progress | None  # not during a question: it would tell a plant from a suggestion
+    is_waiting: bool  # there is no passage because other reviewers hold the last ones
     note: str | None = None
     problem: str | None = None  # why there is no passage, although the call itself succeeded
 
@@ -74,10 +80,17 @@ class Calls:
             self._joined.add(name)
         return {"reviewer": name}
 
+    def progress(self, call: Ask) -> Progress:
+        """A call of its own, so that the next passage does not wait for the forecast."""
+        return self._review.progress(reviewer=call.reviewer)
+
     def open(self, call: Open) -> View:
         return self._view(call.reviewer, call.position)
 
     def answer(self, call: Answer) -> View:
+        # A second window of the same reviewer must not wipe out what the first one marked.
+        if not call.is_edit and call.position in self._review.history(reviewer=call.reviewer):
+            return self._view(call.reviewer, None, _ANSWERED)
         try:
             questions = self._review.answer(call.position, call.spans, reviewer=call.reviewer)
         except TakenError:
@@ -112,7 +125,11 @@ class Calls:
             previous=history[at - 1] if at else None,
             following=history[at + 1] if at + 1 < len(history) else None,
             labels=review.labels(),
-            progress=None if passage and passage.questions else review.progress(reviewer=reviewer),
+            is_waiting=passage is None and problem is None and self._is_any_left(),
             note=note,
             problem=problem,
         )
+
+    def _is_any_left(self) -> bool:
+        progress = self._review.progress()
+        return progress.answered < progress.passages

@@ -32,8 +32,9 @@ function showQuestion(passage, question) {
 function showMarking(draft, editor, labels) {
   const { cursor, current, isOnMark, repeats } = editor;
   const { passage } = draft;
-  const caption = cursor ? ["Label for ", quotation(passage.valueOf(cursor))] : ["Label for the next mark"];
-  byId("label-caption").replaceChildren(...caption);
+  const label = isOnMark ? `: ${current.label}` : "";
+  const subject = cursor ? quotation(passage.valueOf(cursor)) : "the next mark";
+  byId("label-caption").replaceChildren("Label for ", subject, label);
   labels.show(isOnMark ? current.label : labels.last);
   setEnabled("toggle", cursor);
   byId("toggle-words").textContent = isOnMark ? "Take off" : "Mark";
@@ -45,10 +46,10 @@ function showMarking(draft, editor, labels) {
   byId("submit-words").textContent = words;
 }
 
-function showEnd({ problem, progress }) {
+function showEnd({ problem, is_waiting }) {
   let words = "Every passage has been reviewed. Thank you.";
   if (problem) words = "Your answers are saved, but the next passage could not be made ready.";
-  else if (progress.answered < progress.passages) {
+  else if (is_waiting) {
     words = "The last passages are with other reviewers. One that they leave will appear here.";
   }
   byId("end-words").textContent = words;

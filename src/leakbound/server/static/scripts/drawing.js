@@ -1,7 +1,6 @@
 // Draw masks, marks, their labels and the cursor around the text, and write them out in words.
 
 import { byId, element } from "./dom.js";
-import { coincides } from "./passage.js";
 import { boxesOf } from "./stage.js";
 import { runsRightToLeft } from "./words.js";
 
@@ -19,7 +18,7 @@ export function draw(draft, { cursor, question }) {
   if (cursor) shapes.push({ ...cursor, kind: "cursor" });
 
   const drawn = shapes.flatMap((shape) => boxesOf(shape).map((box) => placed(shape.kind, box)));
-  const tags = tagsOf(passage, shapes, cursor);
+  const tags = tagsOf(passage, shapes);
   byId("shapes").replaceChildren(rule(passage), ...drawn, ...tags);
   byId("transcript").textContent = transcriptOf(draft);
 }
@@ -43,7 +42,7 @@ function rule(passage) {
 }
 
 /** Each label stands over the start of its mark, and is cut short where the next one begins. */
-function tagsOf(passage, shapes, cursor) {
+function tagsOf(passage, shapes) {
   const sheetWidth = byId("sheet").clientWidth;
   const anchors = shapes
     .filter((shape) => shape.tag && boxesOf(shape).length)
@@ -56,9 +55,7 @@ function tagsOf(passage, shapes, cursor) {
       .map((other) => edgeOf(other.box))
       .filter((edge) => edge > edgeOf(box));
     const room = Math.min(sheetWidth + 20, ...following) - edgeOf(box) - TAG_GAP;
-    const isCurrent = shape.kind === "question" || (cursor && coincides(shape, cursor));
     const tag = element("div", `tag ${shape.kind}`, shape.tag);
-    tag.classList.toggle("current", Boolean(isCurrent));
     tag.dataset.start = shape.start;
     tag.title = shape.tag;
     setPixels(tag, { [isMirrored ? "right" : "left"]: edgeOf(box), top: box.y, maxWidth: room });

@@ -7,8 +7,6 @@ import { hint, say } from "./messages.js";
 import { coincides, contains, covering, overlaps } from "./passage.js";
 import { runsRightToLeft } from "./words.js";
 
-const CONTEXT = "The dimmed text is only context. Mark what starts in the passage itself.";
-
 export class Editor {
   draft = null;
   cursor = null;
@@ -27,7 +25,8 @@ export class Editor {
 
   open(draft) {
     this.draft = draft;
-    this.select(null);
+    this.cursor = this.#growing = null;
+    this.isSelecting = false;
   }
 
   /** The mark, or the mask that was taken off, that the cursor is on. */
@@ -111,14 +110,17 @@ export class Editor {
   mark(stretch, label) {
     const { marks, passage } = this.draft;
     const under = [...marks, ...passage.masks].find((one) => overlaps(one, stretch));
-    if (Math.min(stretch.start, under?.start ?? Infinity) >= passage.end) {
-      this.select(null);
-      hint(CONTEXT);
-      return;
-    }
+    const joinsEarlier = marks.includes(under) && stretch.end > under.end;
+    const isInContext = stretch.start >= passage.end && !joinsEarlier;
+    if (isInContext) return this.explainContext();
     const { start, end } = this.draft.add(stretch, label ?? under?.label ?? this.#labels.last);
     this.select({ start, end });
     this.#sayCursor();
+  }
+
+  explainContext() {
+    this.select(null);
+    hint("The dimmed text is only context. Mark what starts in the passage itself.");
   }
 
   /** Give the cursor's stretch this label, and keep the label for the next mark. */

@@ -5,6 +5,7 @@ import { byId } from "./dom.js";
 import { Draft } from "./draft.js";
 import { hint, showProblem } from "./messages.js";
 import { Passage } from "./passage.js";
+import { showProgress } from "./progress.js";
 import { call } from "./requests.js";
 
 const RETRY_MILLISECONDS = 3000;
@@ -15,6 +16,7 @@ export class Flow {
   isBusy = false;
   // The passage that awaits its first answer keeps its marks while the reviewer looks back.
   #unanswered = null;
+  #turn = 0;
   #retry;
   #reviewer;
   #onView;
@@ -55,7 +57,8 @@ export class Flow {
   #answer(then) {
     const { passage, marks } = this.draft;
     const spans = marks.map((mark) => passage.toSpan(mark));
-    return this.#send("answer", { position: passage.position, spans, then });
+    const { position, isAnswered } = passage;
+    return this.#send("answer", { position, spans, is_edit: isAnswered, then });
   }
 
   async #send(name, body) {
@@ -86,9 +89,22 @@ export class Flow {
     hint(view.note ?? "");
     this.#onView();
     // Other reviewers hold the last passages, and may yet leave them.
-    if (!view.passage && !view.problem && view.progress.answered < view.progress.passages) {
-      this.#retry = setTimeout(() => this.open(), RETRY_MILLISECONDS);
+    if (view.is_waiting) this.#retry = setTimeout(() => this.open(), RETRY_MILLISECONDS);
+    // During a question, the count of planted leaks would tell one from a suggestion.
+    if (!this.question) this.#followUp();
+  }
+
+  async #followUp() {
+    const turn = ++this.#turn;
+    byId("standing").ariaBusy = "true";
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    try {
+      const progress = await call("progress", { reviewer: this.#reviewer });
+      if (turn === this.#turn && !this.question) showProgress(progress);
+    } catch {
+      // The figures stay as they were. The next answer shows the problem, if it lasts.
     }
+    if (turn === this.#turn) byId("standing").ariaBusy = "false";
   }
 
   #draftOf(passage) {

@@ -9,7 +9,6 @@ import { actionOf } from "./keys.js";
 import { Labels } from "./labels.js";
 import { hint, say, showProblem } from "./messages.js";
 import { listenToPointer } from "./pointer.js";
-import { showProgress } from "./progress.js";
 import { call } from "./requests.js";
 import { fit, scrollOn, showPassage } from "./stage.js";
 import { changeReviewer, welcome } from "./welcome.js";
@@ -71,24 +70,27 @@ function submit() {
 }
 
 function showView() {
+  const wasAtEnd = document.body.dataset.step === "end";
   labels.offer(flow.view.labels);
-  if (flow.view.progress) showProgress(flow.view.progress);
-  editor.draft = flow.draft;
-  editor.cursor = null;
+  editor.open(flow.draft);
   showControls(flow, editor, labels);
   if (flow.draft) {
+    // The buttons come first, because they decide how much room the passage has.
     showPassage(flow.draft.passage);
-    editor.open(flow.draft);
+    drawPassage();
     bringIntoView("question");
-  }
-  // The button that had the focus may have gone with the last step.
-  if (!document.activeElement.checkVisibility() || document.activeElement === document.body) focusWork();
+  } else if (wasAtEnd) return;
+  focusWork();
   sayPassage();
+}
+
+function drawPassage() {
+  draw(flow.draft, { cursor: editor.cursor, question: flow.question });
 }
 
 function redraw() {
   showControls(flow, editor, labels);
-  draw(flow.draft, { cursor: editor.cursor, question: flow.question });
+  drawPassage();
 }
 
 function focusWork() {
@@ -104,12 +106,18 @@ function sayPassage() {
 function onKey(event) {
   if (event.defaultPrevented || event.target.closest("dialog")) return;
   const action = actionOf(event);
-  // Buttons and links keep Enter and Space, and the side panel keeps the keys that scroll it.
-  const isPress = event.key === "Enter" || event.key === " ";
-  if (!action || (isPress && event.target.closest("button, a")) || event.target.closest("aside")) return;
-  event.preventDefault();
+  if (!action) return;
   // A key that is held down may move the cursor, but never answers passage after passage.
-  if (!event.repeat || action[0].startsWith("move")) act(...action);
+  if (event.repeat && !action[0].startsWith("move")) return event.preventDefault();
+  if (isNative(event)) return;
+  event.preventDefault();
+  act(...action);
+}
+
+/** Buttons and links keep Enter and Space, and the side panel keeps the keys that scroll it. */
+function isNative({ key, target }) {
+  if (target.closest("aside")) return /^(Arrow|Page|Home|End)/.test(key);
+  return (key === "Enter" || key === " ") && target.closest("button, a");
 }
 
 function onClick(event) {
@@ -117,7 +125,7 @@ function onClick(event) {
   const isSecondClick = event.detail > 1 && ["submit", "yes", "no", "skip"].includes(name);
   if (name && !isSecondClick) act(name);
   // After a click with the mouse, Enter must again mean "submit" and not that button.
-  if (event.detail && !document.querySelector("dialog[open]") && !event.target.closest("aside")) focusWork();
+  if (event.detail && !document.querySelector("dialog[open]")) focusWork();
 }
 
 function showSetup({ guidelines, only }) {
@@ -141,7 +149,7 @@ async function start() {
   new ResizeObserver(() => {
     if (!flow.draft) return;
     fit();
-    draw(flow.draft, { cursor: editor.cursor, question: flow.question });
+    drawPassage();
   }).observe(byId("stage"));
   await flow.open();
 }

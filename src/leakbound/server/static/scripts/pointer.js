@@ -12,33 +12,35 @@ const DOUBLE_CLICK_MILLISECONDS = 350;
 const LEAST_COVER = 0.35;
 
 export function listenToPointer(editor, isEditable) {
-  const sheet = byId("sheet");
+  const stage = byId("stage");
   let press = null;
   let lastClick = null;
 
-  sheet.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || !isEditable()) return;
+  stage.addEventListener("pointerdown", (event) => {
+    const isOnScrollbar = event.target === stage && event.offsetX >= stage.clientWidth;
+    if (event.button !== 0 || isOnScrollbar || !isEditable()) return;
+    if (event.target.closest("#before")) return editor.explainContext();
     const tagged = event.target.dataset.start;
     press = { point: pointOf(event), draft: editor.draft, tagged, isDrag: false };
-    sheet.setPointerCapture(event.pointerId);
+    stage.setPointerCapture(event.pointerId);
   });
 
-  sheet.addEventListener("pointermove", (event) => {
-    if (press?.draft !== editor.draft) return;
+  stage.addEventListener("pointermove", (event) => {
+    if (!press || press.draft !== editor.draft) return;
     const point = pointOf(event);
     press.isDrag ||= distance(point, press.point) > DRAG_PIXELS;
     if (press.isDrag) editor.select(dragged(editor, press.point, point, event.altKey));
   });
 
-  sheet.addEventListener("pointercancel", () => {
+  stage.addEventListener("pointercancel", () => {
     if (press?.isDrag) editor.select(null);
     press = null;
   });
 
-  sheet.addEventListener("pointerup", (event) => {
+  stage.addEventListener("pointerup", (event) => {
     const ended = press;
     press = null;
-    if (ended?.draft !== editor.draft || !isEditable()) return;
+    if (!ended || ended.draft !== editor.draft || !isEditable()) return;
     if (ended.isDrag) {
       if (editor.cursor) editor.mark(editor.cursor);
     } else if (!isSecondClick(lastClick, ended, event)) {

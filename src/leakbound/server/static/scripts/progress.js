@@ -7,6 +7,8 @@ const STATES = { pass: "✓ Pass", fail: "✕ Fail", insufficient: "Not settled 
 
 /** A bound is rounded outwards, so that the page never claims more than was measured. */
 const percent = (share, round = Math.round) => `${round(Number((share * 1000).toFixed(6))) / 10}%`;
+const asGiven = (floor) => `${Number((floor * 100).toFixed(4))}%`;
+const isSettled = (verdict) => verdict === "pass" || verdict === "fail";
 
 export function showProgress(progress) {
   document.body.dataset.verdict = progress.verdict ?? "";
@@ -15,9 +17,7 @@ export function showProgress(progress) {
   showLeaks(progress);
   showVerdict(progress);
   const { planted, caught, hints } = progress;
-  byId("checks").textContent = planted
-    ? `You caught ${number(caught)} of ${counted(planted, "check")} at first sight.`
-    : "No check has come up yet.";
+  byId("checks").textContent = planted ? `you caught ${number(caught)} of ${number(planted)}` : "none yet";
   byId("hints").replaceChildren(...hints.map((hint) => element("li", "", hint)));
 }
 
@@ -33,23 +33,26 @@ function showBound({ value, low, high, floor, verdict }) {
   const shares = { low: low ?? 0, high: high ?? 1, value: value ?? 0, floor: floor ?? 0 };
   for (const [name, share] of Object.entries(shares)) gauge.style.setProperty(`--${name}`, share);
   byId("floor").hidden = floor === null;
-  byId("floor-words").textContent = floor === null ? "" : `floor ${Number((floor * 100).toFixed(4))}%`;
+  byId("floor-words").textContent = floor === null ? "" : `floor ${asGiven(floor)}`;
 }
 
-function showCount({ answered, passages, yours, left, seconds_left, verdict }) {
-  const isSettled = verdict === "pass" || verdict === "fail";
+function showCount(progress) {
+  const { answered, passages, yours, left } = progress;
   const others = answered > yours ? `, ${number(yours)} by you` : "";
   byId("count").textContent = `${number(answered)} of ${counted(passages, "passage")}${others}`;
-  byId("bar").value = isSettled ? 1 : answered / (left === null ? passages : answered + left) || 0;
-  let words = "It is too early to tell how much is left.";
-  if (isSettled) words = "That is enough for a verdict.";
-  else if (answered === passages) words = "None is left.";
-  else if (left !== null) {
-    const goal = answered + left >= passages ? "to the end" : "to a verdict";
-    const time = seconds_left === null ? "" : `, or ${duration(seconds_left)}`;
-    words = `About ${number(left)} more ${goal}${time}.`;
-  }
-  byId("left").textContent = words;
+  byId("bar").value = answered / (left === null ? passages : answered + left) || 0;
+  byId("left").textContent = whatIsLeft(progress);
+}
+
+function whatIsLeft({ answered, passages, left, seconds_left, floor, verdict }) {
+  if (isSettled(verdict)) return "That is enough for a verdict.";
+  if (answered === passages) return "None is left.";
+  if (floor === null) return "There is no floor. Stop when the interval is narrow enough for you.";
+  if (left === null) return "It is too early to tell how much is left.";
+  if (left === 0) return "More passages would not settle it. See the note below.";
+  if (answered + left >= passages) return "No verdict is in sight yet.";
+  const time = seconds_left === null ? "" : `, or ${duration(seconds_left)}`;
+  return `About ${number(left)} more to a verdict${time}.`;
 }
 
 function duration(seconds) {
@@ -74,18 +77,17 @@ function showLeaks({ leaks, masked, leaks_by_label }) {
 }
 
 function showVerdict({ verdict, low, high, floor }) {
-  const isSettled = verdict === "pass" || verdict === "fail";
   const banner = byId("verdict");
   // The announcement is made once. The figures beside it go on moving.
   if (banner.dataset.verdict !== String(verdict)) {
     banner.dataset.verdict = verdict;
-    byId("verdict-word").textContent = isSettled ? `The verdict is settled: ${verdict}.` : "";
+    byId("verdict-word").textContent = isSettled(verdict) ? `The verdict is settled: ${verdict}.` : "";
   }
-  banner.classList.toggle("settled", isSettled);
-  if (!isSettled) return;
+  banner.classList.toggle("settled", isSettled(verdict));
+  if (!isSettled(verdict)) return;
   const bound =
     verdict === "pass" ? `at least ${percent(low, Math.floor)}` : `at most ${percent(high, Math.ceil)}`;
   byId("verdict-reason").textContent =
-    `The detector masks ${bound} of the PII, and the floor is ${Number((floor * 100).toFixed(4))}%. ` +
+    `The detector masks ${bound} of the PII, and the floor is ${asGiven(floor)}. ` +
     "You can stop here.";
 }

@@ -10,6 +10,8 @@ export async function call(name, body = {}) {
     response = await fetch(`api/${name}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
+      // Under the page's own policy, some browsers would send no true Origin.
+      referrerPolicy: "same-origin",
       body: JSON.stringify(body),
     });
   } catch {

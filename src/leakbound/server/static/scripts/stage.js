@@ -19,6 +19,9 @@ export function showPassage(passage) {
   byId("before").textContent = text.slice(0, passage.start).replace(/\s+/g, " ");
   byId("text").replaceChildren(new Text(text.slice(passage.start, passage.end)));
   byId("after").replaceChildren(new Text(text.slice(passage.end)));
+  byId("before-name").hidden = passage.start === 0;
+  byId("context-after").hidden = passage.end === text.length;
+  byId("after-again").textContent = text.slice(passage.end);
   stage.lang = languageOf(passage.text);
   stage.scrollTop = 0;
   fit();
@@ -26,7 +29,10 @@ export function showPassage(passage) {
 
 /** Drop blank lines and show control characters, one unit for one, so that offsets still hold. */
 function forDisplay(text, start) {
-  const withBreaks = text.replace(/[\r\v\f\x85\u2028\u2029]/g, "\n");
+  // An override of direction could show a name backwards, where no reader would see it.
+  const withBreaks = text
+    .replace(/[\r\v\f\x85\u2028\u2029]/g, "\n")
+    .replace(/[\u202d\u202e]/g, INVISIBLE);
   const tidy = (part) =>
     part
       .replace(/\n\s*\n/g, (blank) => "\n".padStart(blank.length, INVISIBLE))
@@ -54,7 +60,7 @@ export function scrollOn() {
   return stage.scrollTop > before;
 }
 
-/** The rectangles of a stretch, relative to the sheet: one for each line and direction. */
+/** The rectangles of a stretch, relative to the sheet: at least one for each line. */
 export function boxesOf({ start, end }) {
   const key = `${start}-${end}`;
   if (!boxes.has(key)) {
@@ -63,9 +69,22 @@ export function boxesOf({ start, end }) {
     range.setEnd(...placeOf(end, end > shown.end));
     const origin = sheet.getBoundingClientRect();
     const moved = (box) => new DOMRect(box.x - origin.x, box.y - origin.y, box.width, box.height);
-    boxes.set(key, Array.from(range.getClientRects(), moved).filter((box) => box.width > 0.5));
+    const found = Array.from(range.getClientRects(), moved).filter((box) => box.width > 0.5);
+    boxes.set(key, merged(found));
   }
   return boxes.get(key);
+}
+
+/** Digits inside right-to-left text have a rectangle of their own, which touches the others. */
+function merged(found) {
+  const wholes = [];
+  for (const box of found) {
+    const last = wholes.at(-1);
+    const isBeside = last && Math.abs(last.y - box.y) < 1 && Math.abs(last.right - box.left) < 1;
+    if (isBeside) last.width = box.right - last.left;
+    else wholes.push(box);
+  }
+  return wholes;
 }
 
 function placeOf(offset, isInContext) {

@@ -12,6 +12,7 @@ export async function welcome({ reviewers }) {
   const name = await askName(reviewers);
   const { reviewer } = await call("join", { name });
   sessionStorage.setItem(KEY + location.pathname, reviewer);
+  localStorage.setItem(KEY, reviewer);
   return reviewer;
 }
 
@@ -31,6 +32,9 @@ function askName(reviewers) {
   byId("returning").replaceChildren(...returning);
   dialog.addEventListener("cancel", (event) => event.preventDefault());
   dialog.showModal();
-  (returning.length === 1 ? returning[0] : field).focus({ preventScroll: true });
+  // Enter alone must not put a newcomer's answers under someone else's name.
+  field.value = reviewers.find((name) => name === localStorage.getItem(KEY)) ?? "";
+  field.focus({ preventScroll: true });
+  field.select();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(field.value)));
 }
