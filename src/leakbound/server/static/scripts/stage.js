@@ -44,6 +44,7 @@ function forDisplay(text, start) {
 export function fit() {
   boxes = new Map();
   for (const size of SIZES) {
+    stage.classList.toggle("crowded", size < SIZES[0]);
     sheet.style.fontSize = `${size}rem`;
     if (hiddenBelow() + stage.scrollTop <= 0) break;
   }
@@ -106,7 +107,7 @@ export function nearest(stretches, { x, y }) {
     for (const box of boxesOf(stretch)) {
       const across = Math.max(box.left - x, x - box.right, 0);
       // Boxes on one line differ a little in height, so a line is taken to be taller than they.
-      const down = Math.max(Math.abs(middleOf(box).y - y) - 0.85 * box.height, 0);
+      const down = Math.max(Math.abs(middleOf(box).y - y) - 0.75 * box.height, 0);
       const distance = across + 1000 * down;
       if (!best || distance < best.distance) best = { stretch, box, distance };
     }
