@@ -166,3 +166,12 @@ def test_an_object_may_use_the_names_of_a_file():
 def test_a_normalised_value_beside_offsets_is_not_a_surface():
     [found] = leakbound.detect([TEXT], lambda _: [{**ANA, "label": "PERSON", "value": "ROE, A."}])
     assert found.spans == [Span(5, 12, "PERSON")]
+
+
+@pytest.mark.parametrize(
+    "span", [(5, 12, "Ana Roe"), Span(5, 12, "Ana Roe"), Span(5, 99.0, "PERSON"), Span(5, 12, None)]
+)
+def test_a_bad_span_is_refused_in_whichever_shape_it_comes(span):
+    with pytest.raises(leakbound.DetectorError) as caught:
+        leakbound.detect([TEXT], lambda _: [span])
+    assert "Ana" not in str(caught.value)

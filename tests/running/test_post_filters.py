@@ -81,3 +81,27 @@ def test_a_filter_that_raises_names_the_document_and_not_the_text():
 def test_a_bad_filter_is_refused_before_the_detector_runs(filter, message):
     with pytest.raises(InputError, match=message):
         leakbound.detect(["a"], lambda text: 1 / 0, filter=filter)
+
+
+def test_everywhere_masks_the_other_whole_occurrences_of_a_found_value():
+    text = "Ana Roe met Bo. ANA ROE told Bob, Bo and bo. 山田と山田さん - -"
+    spans = [(0, 7, "PERSON", 0.9), (12, 14, "PERSON", 0.4), (45, 47, "人名"), (53, 54, "X")]
+    detection = leakbound.detect([text], lambda _: spans, filter="everywhere")
+    added = [one for one in detection[0].spans if one.start not in (0, 12, 45, 53)]
+    assert [(text[one.start : one.end], one.label, one.score) for one in added] == [
+        ("ANA ROE", "PERSON", 0.9),
+        ("Bo", "PERSON", 0.4),
+        ("山田", "人名", None),
+    ]
+    assert detection.notices == ['The filter "everywhere" added 3 to 4 spans.']
+    [found] = leakbound.detect([text], lambda _: spans[:2], filter="everywhere", threshold=0.5)
+    assert len(found.spans) == 2
+
+
+def test_everywhere_stops_the_leaks_that_errors_says_it_would():
+    gold = [
+        {"id": "a", "text": "Bo, Bo and Cy", "spans": [[0, 2, "P"], [4, 6, "P"], [11, 13, "P"]]}
+    ]
+    found = [{"id": "a", "spans": [[0, 2, "P"]]}]
+    assert "everywhere" in repr(leakbound.errors(gold, found))
+    assert leakbound.evaluate(gold, found, filter="everywhere").overall.masked_recall.hits == 2

@@ -1,6 +1,6 @@
 """Evaluate one detector: its metrics overall, by label and by slice, and verdicts on targets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -10,6 +10,7 @@ from leakbound.analysis.shared.confusion import Confusion, ConfusionCounter
 from leakbound.analysis.shared.figures import Metrics, macro_average
 from leakbound.analysis.shared.measurement import Measurement, measure
 from leakbound.analysis.shared.notices import Watcher, input_notices
+from leakbound.analysis.shared.repeats import Repeats, repeats_of, worst_target
 from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.slicing import Where
 from leakbound.analysis.shared.targets import Target, judge_target
@@ -52,6 +53,7 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", ta
     notices: list[str]
     doubts: list[Doubt] = []  # while one is not accepted, no target passes
     macro_left_out: dict[str, list[str]] = {}  # by metric, the gold labels that have no figure
+    repeats: Repeats | None = None  # with it, the figures are of the run that leaks most
 
 
 def evaluate(
@@ -111,6 +113,20 @@ def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float])
             for metric in unsliced.bounds
             if (rows := [row for row in scorer.gold_rows if labels[row][metric].value is None])
         },
+    )
+
+
+def over_every_run(shown: Evaluation, runs: Sequence[Evaluation]) -> Evaluation:
+    """Add the spread of a detector's repeated runs, and give each target its worst verdict."""
+    if not runs:
+        return shown
+    by_target = zip(shown.targets, *(run.targets for run in runs), strict=True)
+    targets = [worst_target(own, others) for own, *others in by_target]
+    return msgspec.structs.replace(
+        shown,
+        targets=targets,
+        verdict=worst(target.verdict for target in targets) if targets else None,
+        repeats=repeats_of(shown.inputs["predictions"], [run.overall for run in runs]),
     )
 
 

@@ -101,5 +101,8 @@ def evaluate(
         corpus, found = load_inputs(gold, predictions, detector, chosen)
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
         measured = analysis.evaluation_of(scorer, chosen, limits)
+        each = (analysis.scorer_with(corpus, run, chosen, opened) for run in found.runs)
+        runs = [analysis.evaluation_of(one, chosen, limits) for one in each]
+        measured = analysis.over_every_run(measured, runs)
         result = Evaluation._of(doubted_evaluation(measured, scorer, chosen, accepted))
     return result._with_origin(Origin(lambda: scorer, chosen))

@@ -12,18 +12,20 @@ import numpy as np
 from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.files import exists
+from leakbound.core.files import StrPath, exists
 from leakbound.core.options import OPTIONS, flag
-from leakbound.core.wording import listing
+from leakbound.core.wording import listing, quoted
+from leakbound.detectors.adapting.union_spec import is_union, union_parts
 from leakbound.detectors.base import Detector
 from leakbound.detectors.registry import DetectorSource, is_spec, options_taken
 from leakbound.detectors.running.detection import Detection
 from leakbound.detectors.running.filters import apply_filters
-from leakbound.detectors.running.record import RunRecord, read_record
+from leakbound.detectors.running.record import RunRecord, read_record, record_path, run_path
 from leakbound.detectors.running.runner import Runner
 from leakbound.formats.corpus.predictions import read_predictions
 from leakbound.formats.corpus.shards import sharded_predictions
 from leakbound.formats.files.source import Documents
+from leakbound.formats.records import ReadOptions
 from leakbound.inputs.options import Options
 from leakbound.inputs.shard_workers import spread_of
 from leakbound.inputs.stale import require_same_texts
@@ -48,13 +50,19 @@ def refuse_detector_options(options: Options) -> None:
 
 def own_options(options: Options, source: object, *others: object) -> Options:
     """Drop the options that only the other detectors take. One that none takes is refused later."""
-    detectors = [cast(DetectorSource, one) for one in others if names_detector(one)]
+    detectors = [one for other in others for one in _detectors_in(other)]
     if not detectors or not names_detector(source):
         return options
     theirs = {name for one in detectors for name in options_taken(one)}
-    given, own = options.running.detector, options_taken(cast(DetectorSource, source))
+    given = options.running.detector
+    own = {name for one in _detectors_in(source) for name in options_taken(one)}
     unset = {name: None for name in given.__struct_fields__ if name in theirs - own}
     return options.with_running(detector=msgspec.structs.replace(given, **unset))
+
+
+def _detectors_in(given: object) -> list[DetectorSource]:
+    parts = union_parts(given) if isinstance(given, str) and is_union(given) else [given]
+    return [cast(DetectorSource, part) for part in parts if names_detector(part)]
 
 
 def runner_for(detector: DetectorSource, options: Options) -> Runner:
@@ -70,7 +78,7 @@ def runner_for(detector: DetectorSource, options: Options) -> Runner:
 
 def detected(runner: Runner, gold: Corpus) -> Predictions:
     detection = runner.run([Document(*pair) for pair in zip(gold.ids, gold.texts, strict=True)])
-    return _with_record(read_predictions(detection, gold), detection.record, detection.notices)
+    return _of_detection(detection, gold, None)
 
 
 def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
@@ -78,23 +86,28 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
         remedy = "To run a detector, give its name with --detector."
         raise InputError(Fault("the predictions name a detector, not a file", remedy))
     reading, (spread, asked) = options.reading("predictions"), spread_of(options)
+    if isinstance(given, Detection):
+        whole = _of_detection(given, gold, reading)
+        unchecked = require_same_texts(given.record, gold, whole, None)
+        return replace(whole, notices=[*whole.notices, *unchecked])
     found = sharded_predictions(given, gold, reading, spread, always=asked)
     found = found or read_predictions(given, gold, reading)
     notices: list[str] = []
-    if isinstance(given, Detection):
-        notices += require_same_texts(given.record, gold, found, None)
-        found = _with_record(found, given.record, given.notices)
-    elif isinstance(given, str | os.PathLike) and (
+    if isinstance(given, str | os.PathLike) and (
         record := read_record(given, notices, sha256=found.provenance["sha256"])
     ):
         notices += require_same_texts(record, gold, found, os.fspath(given))
         found = _with_record(found, record, record.notices())
+        later = enumerate(record.later_runs, 2)
+        found = _as_runs([found, *(_later_run(given, *run, gold, options) for run in later)])
     return replace(found, notices=[*found.notices, *notices])
 
 
 def filtered(found: Predictions, gold: Corpus, options: Options) -> Predictions:
     if not (filters := options.running.filter):
         return found
+    if found.runs:
+        return _as_runs([filtered(run, gold, options) for run in found.runs])
     documents, notices = apply_filters(filters, _documents(found, gold, options.threshold))
     kept = read_predictions([Document(one.id, spans=one.spans) for one in documents], gold)
     kept = _with_unplaced(kept, found)
@@ -105,7 +118,37 @@ def filtered(found: Predictions, gold: Corpus, options: Options) -> Predictions:
         *(each.identity() for each in filters),
     ]
     provenance = found.provenance | {"identity": identity}
-    return replace(kept, provenance=provenance, notices=[*found.notices, *notices])
+    notices = [*found.notices, *notices]
+    return replace(
+        found, spans=kept.spans, labels=kept.labels, provenance=provenance, notices=notices
+    )
+
+
+def _of_detection(detection: Detection, gold: Corpus, reading: ReadOptions | None) -> Predictions:
+    runs = (detection, *detection.later_runs)
+    return _as_runs(
+        [
+            _with_record(read_predictions(run, gold, reading), run.record, run.notices)
+            for run in runs
+        ]
+    )
+
+
+def _as_runs(runs: list[Predictions]) -> Predictions:
+    return replace(runs[0], runs=runs) if len(runs) > 1 else runs[0]
+
+
+def _later_run(
+    first: StrPath, number: int, sha256: str, gold: Corpus, options: Options
+) -> Predictions:
+    """Read a run that `detect --repeats` saved. Without it, a leak of that run would be unseen."""
+    path = run_path(first, number)
+    found = saved(path, gold, options) if exists(path) else None
+    if found is None or found.provenance["sha256"] != sha256:
+        cause = f"run {number} of its repeats, {quoted(path.name)}, is missing or has changed"
+        remedy = f"Put it back; or, to score the first run alone, remove {record_path(first).name}."
+        raise InputError(Fault(cause, remedy, os.fspath(first)))
+    return found
 
 
 def _with_unplaced(kept: Predictions, found: Predictions) -> Predictions:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from itertools import product
+from itertools import islice, product
 from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
@@ -17,6 +17,7 @@ from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import exists
 from leakbound.core.wording import quoted
+from leakbound.detectors.adapting.union_spec import is_union
 from leakbound.detectors.registry import DetectorSource
 from leakbound.inputs.load import load_predictions
 from leakbound.inputs.options import Options
@@ -28,6 +29,7 @@ from leakbound.inputs.predictions import (
     own_options,
     runner_for,
 )
+from leakbound.inputs.unions import parts_to_load, union_name
 
 # Predictions or a detector; `"name=a.jsonl,b.jsonl"`; or `{"name": one}`, `{"name": [seed, ...]}`.
 System = PredictionSource | Mapping[str, Any]
@@ -45,9 +47,13 @@ def systems_of(given: Sequence[System]) -> list[NamedSystem]:
     names = Counter(one.name for one in systems if one.name is not None)
     if repeated := [name for name, uses in names.items() if uses > 1]:
         raise InputError(Fault(f"two systems are named {quoted(repeated[0])}", "Rename one."))
-    if sum(len(one.seeds) for one in systems) > _MAX_RUNS:
-        raise InputError(Fault(f"at most {_MAX_RUNS} runs can be compared", "Compare fewer."))
+    _require_few(sum(len(one.seeds) for one in systems))
     return systems
+
+
+def _require_few(runs: int) -> None:
+    if runs > _MAX_RUNS:
+        raise InputError(Fault(f"at most {_MAX_RUNS} runs can be compared", "Compare fewer."))
 
 
 def _parsed(given: System) -> list[NamedSystem]:
@@ -64,7 +70,7 @@ def _parsed(given: System) -> list[NamedSystem]:
 
 
 def _is_one_system(given: str) -> bool:
-    return exists(given) or names_detector(given)
+    return exists(given) or names_detector(given) or is_union(given)
 
 
 def _split(seeds: str) -> list[str]:
@@ -82,35 +88,49 @@ def _seeds(value: Any) -> Sequence[Any]:
 def entrants_of(systems: Sequence[NamedSystem], gold: Corpus, options: Options) -> list[Entrant]:
     unfiltered = options.with_running(filter=())
     sources = [seed for one in systems for seed in one.seeds]
+    _require_few(
+        sum((options.running.repeats or 1) if names_detector(one) else 1 for one in sources)
+    )
+
+    def own(source: object) -> Options:
+        return own_options(unfiltered, source, *sources)
+
     with ExitStack() as loaded:
         runners = {
-            at: loaded.enter_context(
-                runner_for(cast(DetectorSource, source), own_options(unfiltered, source, *sources))
-            )
+            at: loaded.enter_context(runner_for(cast(DetectorSource, source), own(source)))
             for at, source in enumerate(sources)
-            if names_detector(source)
+            if names_detector(source) and not parts_to_load(source)
         }
         found = [
             detected(runners[at], gold)
             if at in runners
-            else load_predictions(source, gold, unfiltered)
+            else load_predictions(source, gold, own(source), run=names_detector(source))
             for at, source in enumerate(sources)
         ]
         for at, seconds in time_in_turns(runners, gold).items():
             found[at] = with_latency(found[at], seconds)
     entrants: list[Entrant] = []
+    unnamed = iter(found)
     for place, (name, seeds) in enumerate(systems):
-        system = name or _name(seeds[0], found[len(entrants)], place, sources)
+        by_seed = list(islice(unnamed, len(seeds)))
+        system = name or _name(seeds[0], by_seed[0], place, sources)
         taken = {one.name for one in systems} | {one.system for one in entrants}
         if name is None and system in taken:
             system = f"{system} ({place + 1})"
-        for seed in range(1, len(seeds) + 1):
-            run = system if len(seeds) == 1 else f"{system} seed {seed}"
-            entrants.append(Entrant(run, system, found[len(entrants)]))
+        for seed, predictions in enumerate(by_seed, 1):
+            stem = system if len(seeds) == 1 else f"{system} seed {seed}"
+            # Repeated runs are compared one by one, as seeds are.
+            runs = {f"{stem} run {n}": run for n, run in enumerate(predictions.runs, 1)}
+            entrants += [
+                Entrant(n, system, run) for n, run in (runs or {stem: predictions}).items()
+            ]
+    _require_few(len(entrants))
     return entrants
 
 
 def _name(source: object, found: Predictions, place: int, every: Sequence[object]) -> str:
+    if parts := parts_to_load(source):
+        return union_name(parts)
     if names_detector(source):
         return str(found.provenance["identity"]["detector"])
     if isinstance(source, str | os.PathLike):

@@ -14,6 +14,7 @@ _ROUNDS, _TEXTS_A_ROUND, _SECONDS_A_DETECTOR = 10, 5, 3.0
 def time_in_turns(runners: Mapping[int, Runner], gold: Corpus) -> dict[int, list[float]]:
     """The same texts for each, in rounds, so that a busy spell on the machine slows all alike."""
     seconds: dict[int, list[float]] = defaultdict(list)
+    runners = {at: runner for at, runner in runners.items() if not runner.is_metered}
     texts = spread(gold.texts, _ROUNDS * _TEXTS_A_ROUND) if len(runners) > 1 else []
     for turn, start in enumerate(range(0, len(texts), _TEXTS_A_ROUND)):
         for at in sorted(runners, reverse=bool(turn % 2)):

@@ -13,7 +13,7 @@ from leakbound.analysis.probe.trials import Trials
 from leakbound.analysis.shared.units import units_of
 from leakbound.core.corpus import Corpus
 from leakbound.core.documents import Document
-from leakbound.core.errors import DetectorError
+from leakbound.core.errors import DetectorError, require
 from leakbound.core.wording import counted, listing
 from leakbound.detectors.registry import DetectorSource
 from leakbound.detectors.running.detection import IncompleteError
@@ -25,6 +25,7 @@ from leakbound.inputs.options import Options
 def run_probes(
     gold: Corpus, detector: DetectorSource, plan: ProbeSettings, options: Options
 ) -> analysis.Probing:
+    require({"--repeats does not apply to probes": options.running.repeats is None})
     units = units_of(gold, options.cluster, "none")
     with ExitStack() as stack:
         runner = _LazyRunner(detector, options, stack)

@@ -7,6 +7,7 @@ worker's memory is reported as the detector's.
 
 import math
 import operator
+import re
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -34,6 +35,7 @@ _SURFACE_KEYS = (*key_names.VALUE, "text", "entity")
 _OPTIONAL_KEYS = frozenset({*key_names.SCORE, *_SURFACE_KEYS, "identifier_type"})
 _ALL_KEYS = (*key_names.START, *key_names.END, *key_names.LABEL, *_OPTIONAL_KEYS, "length", "span")
 _ENVELOPE_KEYS = ("spans", "entities", "Entities")
+_WRITTEN_AS_A_LABEL = re.compile(r"[A-Z][A-Z0-9_.-]*|[a-z][a-z_ ]*")
 _UNITS = "offsets count Unicode code points"
 
 
@@ -102,7 +104,8 @@ def _span_or_fields(item: Any, text: str) -> object:
     if isinstance(item, Span):
         if isinstance(item, AbsentValue):
             return item
-        return _checked_span(text, item.start, item.end, item.label, item.score) or item
+        own = item.start, item.end, item.label, item.score
+        return _checked_span(text, *own) or dict(zip(_LIBRARY_NAMES, own, strict=False))
     if isinstance(item, tuple | list) and not hasattr(item, "start"):
         return (len(item) in (3, 4) and _checked_span(text, *item)) or item
     known = {key: _first(item, *names) for key, names in _LIBRARY_NAMES.items()}
@@ -177,6 +180,8 @@ def _checked_span(text: str, start: Any, end: Any, label: Any, score: Any = None
         fault = f", outside the text ({len(text):,} characters; {_UNITS})"
     elif not label.strip() or _has_surrogate(label):
         fault = " without a label that is a string"
+    elif label == text[start:end] and not _WRITTEN_AS_A_LABEL.fullmatch(label):
+        return None  # the file parser knows real labels from pieces of the text
     elif not is_finite:
         fault = " with a score that is not a finite number"
     else:

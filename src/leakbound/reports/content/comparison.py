@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
-from leakbound.analysis.compare.contrasts import Change, Contrast
+from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast
 from leakbound.core.wording import counted
-from leakbound.reports.content.numbers import NOT_MEASURED
+from leakbound.reports.content.numbers import NOT_MEASURED, percent
 from leakbound.reports.content.sentences import slice_name
 
 VERDICT_ORDER = ("worse", "better", "not distinguishable")
@@ -33,6 +34,54 @@ def headline(contrast: Contrast) -> str:
         f"{pair_name(contrast)}: {counted(counts['worse'], 'row')} worse, "
         f"{counts['better']:,} better, {counts['not distinguishable']:,} not distinguishable."
     )
+
+
+def union_sentences(result: Comparison) -> list[str]:
+    """Say how many leaks each union stops, and what it adds in over-masking and time."""
+    inputs = {run.name: run.inputs for run in result.runs}
+    return [
+        _union_sentence(one, inputs[one.baseline].get("cost"), inputs[one.candidate].get("cost"))
+        for one in result.contrasts
+        if "members" in inputs[one.candidate].get("identity", {})
+        and inputs[one.baseline].get("identity", {}).get("filters", [])
+        == inputs[one.candidate]["identity"].get("filters", [])
+    ]
+
+
+def _union_sentence(
+    contrast: Contrast, old: Mapping[str, Any] | None, new: Mapping[str, Any] | None
+) -> str:
+    masked, other = contrast.overall["masked_recall"], contrast.overall["over_masking"]
+    leaks = counted((masked.baseline.total or 0) - (masked.baseline.hits or 0), "leak")
+    parts = [f"{contrast.candidate} stops {masked.gained or 0:,} of {contrast.baseline}'s {leaks}"]
+    if masked.lost:
+        parts[0] += f" and has {masked.lost:,} new"
+    if other.baseline.value is not None and other.candidate.value is not None:
+        before, after = percent(other.baseline.value), percent(other.candidate.value)
+        parts.append(f"over-masking goes from {before} to {after}")
+    times = [(cost or {}).get("latency_median_ms") for cost in (old, new)]
+    if None in times:
+        parts.append("the time added is not known")
+    else:
+        parts.append(
+            "a document takes {} ms instead of {}".format(*(_scaled(t, 1) for t in times[::-1]))
+        )
+    return "; ".join(parts) + "."
+
+
+def range_noun(result: Comparison, system: str) -> str:
+    """Say what a system's range is over: its training seeds, or its repeated runs."""
+    names = (run.name.removeprefix(system) for run in result.runs if run.system == system)
+    return "runs" if any(" run " in name for name in names) else "seeds"
+
+
+def token_sentences(result: Comparison) -> list[str]:
+    costs = {run.name: run.inputs.get("cost") or {} for run in result.runs}
+    return [
+        f"{name} read {counted(cost['input_tokens'], 'token')} and wrote {cost['output_tokens']:,}."
+        for name, cost in costs.items()
+        if cost.get("input_tokens") is not None and not name.endswith("+filter")
+    ]
 
 
 def regressions(contrast: Contrast) -> list[tuple[str, str, Change]]:

@@ -39,7 +39,8 @@ def hints(causes: Causes) -> list[str]:
             f"{counted(repeats.leaks, 'leak is', 'leaks are')} of "
             f"{counted(repeats.values, 'value')} masked elsewhere"
             + (
-                f"; masking a found value throughout its document would stop {nearby:,}."
+                f"; --filter everywhere, which masks a found value throughout its document, "
+                f"would stop {nearby:,}."
                 if nearby
                 else "."
             )

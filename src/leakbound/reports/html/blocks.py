@@ -16,6 +16,7 @@ ORDER = (
     "gates",
     "labels",
     "matrix",
+    "repeats",
     "metrics",
     "differences",
     "curve",

@@ -29,6 +29,7 @@ from leakbound.reports.html.blocks import (
     verdict_cell,
 )
 from leakbound.reports.html.matrices import confusion_section, matrix_section
+from leakbound.reports.html.repeats import repeats_section
 from leakbound.stats.verdicts import WORST_FIRST
 
 PLAIN_NAMES = {
@@ -53,6 +54,7 @@ def evaluation_part(result: Evaluation) -> Part:
         fields["identity"].append(("gold labels merged", listing(merged, 60)))
     sections = [
         Section("labels", "Labels", _label_blocks(result)),
+        repeats_section(result.repeats),
         matrix_section(result),
         Section("metrics", "Every metric", [_metrics(result)]),
         confusion_section(result.confusion),

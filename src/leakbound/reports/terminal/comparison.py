@@ -28,9 +28,10 @@ def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Te
     single = len(result.contrasts) == 1
     sections = [
         [line for contrast in result.contrasts for line in _headline(contrast)],
+        paragraphs(words.union_sentences(result), "bold"),
         *(_regressions(contrast, all_labels, single) for contrast in result.contrasts),
         [] if single else _systems(result),
-        _costs(result.runs),
+        _costs(result.runs) + paragraphs(words.token_sentences(result), ""),
     ]
     for contrast in result.contrasts:
         sections.append(_overall(contrast, single or all_labels))
@@ -105,7 +106,12 @@ def _systems(result: Comparison) -> list[Text]:
             rows.append([system, *(share(run.overall[metric].value) for metric in _SIDE_BY_SIDE)])
             continue
         seeds = sum(other.system == system for other in result.runs)
-        rows.append([f"{system}, range of {seeds} seeds", *[""] * len(_SIDE_BY_SIDE)])
+        rows.append(
+            [
+                f"{system}, range of {seeds} {words.range_noun(result, system)}",
+                *[""] * len(_SIDE_BY_SIDE),
+            ]
+        )
         for end, name in (("min", "  lowest"), ("max", "  highest")):
             values = (getattr(ranges.get(metric), end, None) for metric in _SIDE_BY_SIDE)
             rows.append([name, *map(share, values)])

@@ -5,7 +5,7 @@ from typing import Any
 
 from leakbound.core.wording import counted, printable
 from leakbound.detectors.running.detection import Detection, is_stored
-from leakbound.detectors.running.record import Cost
+from leakbound.detectors.running.record import Cost, run_path
 
 _SETTINGS = ("revision", "precision", "decoder", "window", "batch_size", "device", "threshold")
 
@@ -21,8 +21,20 @@ def summary(detection: Detection, output: str | None) -> str:
         ("Found", found),
         *_cost_rows(record.cost),
         ("Wrote", f"{output} and its .identity.json" if output and is_stored(output) else output),
+        ("Repeats", _repeats(detection, output)),
     ]
     return "\n".join(f"{name:<10}{printable(value)}" for name, value in rows if value)
+
+
+def _repeats(detection: Detection, output: str | None) -> str:
+    if not (later := detection.later_runs):
+        return ""
+    by_run = zip(detection, *later, strict=True)
+    varying = sum(any(one.spans != first.spans for one in others) for first, *others in by_run)
+    said = f"{len(later) + 1} runs, which differ on {counted(varying, 'document')}"
+    if output is None or not is_stored(output):
+        return f"{said}; only the first was written, for want of -o FILE"
+    return f"{said}; the later ones are in {run_path(output, 2)}{' and so on' if later[1:] else ''}"
 
 
 def describe(identity: Mapping[str, Any]) -> str:
@@ -30,6 +42,8 @@ def describe(identity: Mapping[str, Any]) -> str:
     details = []
     if artifact := identity.get("artifact_sha256"):
         details.append(f"artifact {str(artifact)[:8]}")
+    if prompt := identity.get("prompt_sha256"):
+        details.append(f"prompt {str(prompt)[:8]}")
     for key in _SETTINGS:
         if (value := identity.get(key)) is not None:
             value = "by label" if isinstance(value, dict) else value
@@ -51,11 +65,15 @@ def _cost_rows(cost: Cost) -> list[tuple[str, str]]:
     if cost.model_bytes:
         loading.append(f"model of {_figure(cost.model_bytes / 1e6)} MB")
     memory = f"{_figure(cost.peak_memory_bytes / 1e6)} MB at peak" if cost.peak_memory_bytes else ""
+    tokens = ""
+    if cost.input_tokens is not None:
+        tokens = f"{cost.input_tokens:,} in, {cost.output_tokens or 0:,} out"
     return [
         ("Speed", speed),
         ("Latency", latency),
         ("Loading", ", ".join(loading)),
         ("Memory", memory),
+        ("Tokens", tokens),
     ]
 
 

@@ -24,6 +24,7 @@ from leakbound.reports.terminal.layout import (
     table,
     verdict,
 )
+from leakbound.reports.terminal.repeats import repeats_sections
 from leakbound.stats.verdicts import WORST_FIRST
 
 _WORST_LABELS = 8
@@ -35,6 +36,7 @@ def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Te
         _headline(result),
         _metrics(result) + _macro_notes(result, all_labels),
         _labels(result, all_labels),
+        *repeats_sections(result.repeats, all_labels),
         *(_target(result, target) for target in result.targets),
         *(
             _slices(fields, list(slices), all_labels)
