@@ -106,7 +106,9 @@ def _duplicate_doubts(run: SuiteRun, passed: Sequence[tuple[Rule, Cell]]) -> lis
         if key not in figures:
             sliced = replace(rule, by=list(cell.where))
             figures[key] = [figures_of(sliced, one, rule.requirement.metric) for one in runs]
-        apart, *merged = (one[frozenset(cell.where.items())] for one in figures[key])
+        # With repeats, a label that only another run predicts has no figure here.
+        where = frozenset(cell.where.items())
+        apart, *merged = (one.get(where, cell.figure) for one in figures[key])
         floor = rule.requirement.limit or 0
         if not all(survives(floor, cell.figure, apart, one) for one in merged):
             return [copies.doubt()]

@@ -12,6 +12,7 @@ from leakbound.core.meta import is_same_value
 from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule
+from leakbound.gates.repeats import worst_cells
 from leakbound.gates.suite import SuiteRun
 from leakbound.stats.verdicts import Verdict, judge, worst
 
@@ -121,6 +122,11 @@ def labels_of(rule: Rule, run: SuiteRun) -> set[str] | None:
 
 def cells_of(rule: Rule, run: SuiteRun, within: Where | None = None) -> Iterator[Cell]:
     """Yield the cells that the rule applies to and that exist in this suite."""
+    by_run = (_cells_in_one_run(rule, one, within) for one in run.repeats)
+    yield from worst_cells(rule.requirement, by_run)
+
+
+def _cells_in_one_run(rule: Rule, run: SuiteRun, within: Where | None) -> Iterator[Cell]:
     judged, labels = _RuleOnSuite(rule, run), labels_of(rule, run)
     slicing, by_label = judged.measured.slicing, "label" in rule.by or labels is not None
     for cell in range(slicing.cells):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 import msgspec
@@ -105,7 +106,7 @@ class SuiteRun:
 
     def probed(self, plan: ProbeSettings, options: Options) -> Probing:
         options = own_options(options, self.suite.source, self.suite.baseline)
-        return run_probes(self.gold, self.suite.source, plan, options)
+        return run_probes(self.gold, self.suite.source, plan, options.with_running(repeats=None))
 
     def signature(self, options: Options) -> str:
         scorer = self.scorer(options)
@@ -154,6 +155,23 @@ class SuiteRun:
             return None
         options = own_options(self._for_baseline(self.options), source, self.suite.source)
         return load_predictions(source, self.gold, options, run=names_detector(source))
+
+    @cached_property
+    def repeats(self) -> list["SuiteRun"]:
+        """The suite once for each run of its detector, paired run by run with the baseline's."""
+        runs, asked = self.predictions.runs or [self.predictions], self.options.running.repeats or 1
+        if len(runs) < asked:
+            cause = (
+                f"the suite asks for {asked} repeats, and its saved predictions hold {len(runs)}"
+            )
+            raise InputError(Fault(cause, f"Save them with leakbound detect --repeats {asked}."))
+        baselines: Sequence[Any] = (self.baseline and self.baseline.runs) or [self.baseline]
+        if len(runs) == len(baselines) == 1:
+            return [self]
+        copies = [copy.copy(self) for _ in range(max(len(runs), len(baselines)))]
+        for one, run, baseline in zip(copies, cycle(runs), cycle(baselines)):
+            one.predictions, one.baseline, one._measured, one._paired = run, baseline, {}, {}
+        return copies
 
     def _for_baseline(self, options: Options) -> Options:
         """A filter is part of the change under test: on the baseline it would hide its own harm."""
