@@ -66,8 +66,10 @@ def _is_implausibly_flawless(scorer: Scorer) -> bool:
         return False
     pairs = ((_keys(block.spans), _keys(predictions.within(block))) for block in gold.blocks)
     is_flawless = all(np.array_equal(np.sort(own), np.sort(found)) for own, found in pairs)
-    # A review starts from the detector's spans, and rules can be flawless on generated text.
-    return is_flawless and gold.passages is None and not is_synthetic(gold)
+    # A review that found no leak is the shown detector's spans, and rules can be flawless on
+    # generated text.
+    is_shown = all(block.reviewed and not len(block.reviewed.leaks) for block in gold.blocks)
+    return is_flawless and not is_shown and not is_synthetic(gold)
 
 
 def _prelabel_findings(scorer: Scorer) -> Findings:
