@@ -35,8 +35,10 @@ from leakbound.inputs.predictions import (
     runner_for,
     saved,
 )
+from leakbound.inputs.repeats import leakiest_run
 from leakbound.inputs.review_gold import by_passage, read_review_gold, suggestion_doubts
 from leakbound.inputs.shard_workers import spread_of
+from leakbound.inputs.unions import parts_to_load, union_of, with_own_options
 from leakbound.inputs.unlabelled import with_review_advice
 from leakbound.scoring.redaction.removed import removed_ranges
 
@@ -130,7 +132,13 @@ def load_predictions(
     A string is a path unless `run` is set, so that no mistyped path starts a program or sends
     the corpus to a URL. A command that takes either passes `run=names_detector(predictions)`.
     """
-    if run or callable(predictions) or isinstance(predictions, Detector):
+    if parts := parts_to_load(predictions):
+        members = [
+            load_predictions(part, gold, own, run=run and names_detector(part))
+            for part, own in with_own_options(parts, options)
+        ]
+        found = filtered(union_of(members), gold, options)
+    elif run or callable(predictions) or isinstance(predictions, Detector):
         with runner_for(cast(DetectorSource, predictions), options) as runner:
             found = detected(runner, gold)
     elif options.redacted:
@@ -138,4 +146,5 @@ def load_predictions(
         found = filtered(found, gold, options)
     else:
         found = filtered(saved(predictions, gold, options), gold, options)
+    found = leakiest_run(found, gold, options)
     return replace(found, doubts=[*found.doubts, *suggestion_doubts(gold, found)])
