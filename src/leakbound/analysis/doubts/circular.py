@@ -46,16 +46,17 @@ def input_findings(scorer: Scorer, *, has_verdict: bool = True) -> Findings:
 def _is_self_scored(scorer: Scorer) -> bool:
     """One file may hold both sides, as two tag columns do, so its spans must agree as well."""
     gold, predictions = scorer.gold, scorer.predictions
-    sha256 = predictions.provenance.get("sha256")
-    if sha256 is None or sha256 != gold.provenance.get("sha256"):
+    members = predictions.provenance.get("members_sha256", [])
+    if gold.provenance.get("sha256", "") not in (predictions.provenance.get("sha256"), *members):
         return False
-    # A post-filter takes some of the gold's spans away, and what is left is still the gold.
-    is_filtered = bool(predictions.provenance.get("identity", {}).get("filters"))
+    # A post-filter or a union takes spans from the gold or adds some, and it is still the gold.
+    is_altered = bool(members or predictions.provenance.get("identity", {}).get("filters"))
     for block in gold.blocks:
         own, found = _keys(block.spans), _keys(predictions.within(block))
         # The gold has lost any spans in text that is marked as unread.
         has_more = block.read is None and not np.isin(found, own).all()
-        if has_more or not (is_filtered or np.isin(own, found).all()):
+        has_fewer = not np.isin(own, found).all()
+        if (has_more and has_fewer) if is_altered else (has_more or has_fewer):
             return False
     return True
 
