@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import regex
 from review_cases import Case, notes, presses_enter, until, work
+from support import write_jsonl
 
 import leakbound
 from leakbound import DetectorError, Document, InputError, Span
@@ -176,6 +177,23 @@ def test_a_failed_document_is_never_passed_over(tmp_path):
     assert any("failed on some documents" in notice for notice in result.notices)
 
 
+def test_a_detector_whose_labels_are_the_text_is_refused(tmp_path):
+    review = leakbound.review(["Zq Lee"], lambda text: [Span(0, 6, text)], output=tmp_path)
+    with pytest.raises(InputError, match="is just the text that it covers") as raised:
+        review.next()
+    assert "Zq" not in str(raised.value)
+
+
+def test_each_field_of_a_record_is_reviewed_and_the_record_is_the_document(tmp_path):
+    tickets = [{"id": n, "subject": "From Ann", "body": f"Ann has {n} cats"} for n in range(10)]
+    corpus = write_jsonl(tmp_path / "tickets.jsonl", tickets)
+    review = leakbound.review(corpus, nothing, output=tmp_path / "a", fields="subject,body")
+    done = work(review, lambda one: [Span(at := one.text.index("Ann"), at + 3, "PERSON")])
+    assert {"3#subject", "3#body"} < {one.document for one in done}
+    result = review.result()
+    assert (result.documents, result.overall.leaks_per_1000_documents.value) == (10, 2000)
+
+
 def test_saved_predictions_take_a_threshold_and_a_filter(tmp_path):
     spans = [Span(0, 3, "PERSON", 0.9), Span(4, 7, "PERSON", 0.2), Span(8, 15, "PERSON", 0.9)]
     case = Case([Document("a", "Ann Bob unknown")], [Document("a", spans=spans)], {"a": spans})
@@ -198,7 +216,7 @@ def test_a_corpus_too_large_to_keep_gives_the_same_passages(tmp_path, monkeypatc
         ([Span(4, 4, "PERSON")], "is empty"),
         ([Span(4, 5000, "PERSON")], "ends past the document"),
         ([Span(4, 9, " ")], "not a short name"),
-        ([Span(4, 9, "Zq0x0")], "is the text that it covers"),
+        ([Span(4, 9, "Zq0x0")], "is just the text that it covers"),
         ([(4.5, 9, "PERSON")], "a whole start"),
         (["Zq0x0"], "a whole start"),
         (None, "must be a list"),

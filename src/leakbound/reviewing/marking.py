@@ -12,9 +12,9 @@ from leakbound.core.characters import DIGIT, LETTER, MARK, SOLID, code_points, k
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted
+from leakbound.formats.corpus.surfaces import labels_that_are_text
 from leakbound.formats.files.review_records import Mark, Mask, Place, Stretch, continues, overlaps
-from leakbound.formats.records import shown_id
-from leakbound.labels.taxonomy import concept_of
+from leakbound.formats.records import RawSpan, Record, shown_id
 from leakbound.reviewing.labels import ReviewLabels
 from leakbound.reviewing.passages import cuts_of, is_planted
 
@@ -198,10 +198,19 @@ def checked_span(given: Any, place: Place, text: str) -> Span:
     if not is_name or not label.strip():
         cause = f"the label of {name} is not a short name"
         raise InputError(Fault(cause, "Give the kind of PII, such as PERSON."))
-    if label.strip().casefold() == text[start:end].strip().casefold() and not concept_of(label):
-        cause = f"the label of {name} is the text that it covers, which a review never stores"
+    span = Span(start, end, str(label).strip())
+    refuse_text_as_labels([span], place.document, text)
+    return span
+
+
+def refuse_text_as_labels(spans: Sequence[Span], document: str, text: str) -> None:
+    """A review stores labels and reports them, so a label must not be the PII itself."""
+    record = Record(document, text, [RawSpan(s.start, s.end, s.label) for s in spans], {}, "", None)
+    if labels := labels_that_are_text([record], {span.label for span in spans}, lambda _: text):
+        span = next(one for one in spans if one.label in labels)
+        name = f"span {span.start}-{span.end} of document {shown_id(document)}"
+        cause = f"the label of {name} is just the text that it covers"
         raise InputError(Fault(cause, "Give the kind of PII, such as PERSON."))
-    return Span(start, end, str(label).strip())
 
 
 def _covered(stretch: Stretch, spans: Iterable[Stretch]) -> Any:

@@ -22,6 +22,7 @@ from leakbound.reviewing.marking import (
     counted_spans,
     joined,
     questions_for,
+    refuse_text_as_labels,
     starting_in,
 )
 from leakbound.reviewing.standing import MEASURED_AFTER
@@ -164,7 +165,9 @@ class Session:
 
     def _spans(self, detector: Ahead, number: int, position: int) -> list[Span]:
         self._recall(detector, number)
-        return detector.spans(number, position)
+        spans = detector.spans(number, position)
+        refuse_text_as_labels(spans, self._texts.ids[number], self._texts.text(number, position))
+        return spans
 
     def _recall(self, detector: Ahead, number: int) -> None:
         """Prefer stored spans: a detector that varies must not change what was reviewed."""
