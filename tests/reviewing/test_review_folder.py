@@ -82,9 +82,9 @@ def test_a_review_without_answers_has_a_result(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"seed": 1}, "began with --seed 3"),
-        ({"confidence": 0.5}, "began with --confidence 0.95"),
-        ({"only": "PERSON"}, "began without --only"),
+        ({"seed": 1}, "began with seed=3"),
+        ({"confidence": 0.5}, "began with confidence=0.95"),
+        ({"only": "PERSON"}, "began without `only`"),
         ({"filter": "allow-list"}, "detector has changed"),
     ],
 )

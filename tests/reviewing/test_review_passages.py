@@ -167,7 +167,7 @@ def test_a_failed_document_is_never_passed_over(tmp_path):
 
     review = leakbound.review(["Zq secret"], broken, output=tmp_path / "a")
     for _ in range(2):
-        with pytest.raises(DetectorError, match="--on-failure empty") as raised:
+        with pytest.raises(DetectorError, match='on_failure="empty"') as raised:
             review.next()
         assert "secret" not in str(raised.value)
     review = leakbound.review(["Zq secret"], broken, output=tmp_path / "b", on_failure="empty")

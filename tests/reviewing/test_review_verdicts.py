@@ -251,7 +251,8 @@ def test_reviewers_at_once_get_different_passages(tmp_path):
 def test_an_idle_reviewers_passage_goes_to_another(tmp_path, monkeypatch):
     review = notes(5).review(tmp_path)
     held = review.next(reviewer="Bo")
-    assert review.next(reviewer="Ana") != held
+    assert work(review, presses_enter, 1, reviewer="Ana") != [held]
+    assert not any("still open" in hint for hint in review.progress().hints)
     monkeypatch.setattr(dealing, "IDLE_SECONDS", 0)
     assert work(review, presses_enter, 1, reviewer="Cy") == [held]
     with pytest.raises(TakenError):

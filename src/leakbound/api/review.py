@@ -102,7 +102,8 @@ class Review:
         """Return the bound, the verdict and how much is left. It is quicker than `result`."""
         with self._lock:
             self._ledger.catch_up()
-            return Standing(self._ledger).progress(self._name(reviewer))
+            is_in_hand = self._running is not None and self._running.has_first_open_in_hand()
+            return Standing(self._ledger).progress(self._name(reviewer), is_in_hand=is_in_hand)
 
     def result(self) -> ReviewResult:
         """Return the figures so far. They hold whenever you stop, however often you looked."""

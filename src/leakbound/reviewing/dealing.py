@@ -48,6 +48,9 @@ class Dealer:
     def holds(self, reviewer: str, position: int) -> bool:
         return self._held.get(reviewer) == position
 
+    def is_in_hand(self, position: int) -> bool:
+        return any(at == position and self.is_here(name) for name, at in self._held.items())
+
     def is_here(self, reviewer: str) -> bool:
         return reviewer in self._seen_at and self._idle_seconds(reviewer) < IDLE_SECONDS
 

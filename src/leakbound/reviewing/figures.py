@@ -111,10 +111,16 @@ def _leaks_per_1000_documents(now: Standing, counts: ReviewCounts) -> Estimate:
     # The extra passage that the interval allows for is a typical one in which everything leaks.
     typical = np.square(counts["spans"]).sum() / max(counts["spans"].sum(), 1)
     seen = mean_bounds(Sums.of(leaks, np.ones(len(leaks))), max(typical, 1), level)
-    factor = 0.0
-    for own in counts.by_reviewer().values():
-        value, reach = miss_factor(own.checks, level)
-        factor += len(own) / len(counts) * max(float(value * np.exp(reach)), 1)
     scale = 1000 * corpus.passages / (corpus.records or corpus.documents)
-    low, high = seen.value if now.complete else seen.low, float(seen.high) * factor * scale
-    return Estimate(float(seen.value) * scale, float(low) * scale, high if high < np.inf else None)
+    value, high = float(seen.value), float(seen.high)
+    low = value if now.complete else float(seen.low)
+    parts = list(counts.by_reviewer().values())
+    factors, reaches = np.array([miss_factor(own.checks, level) for own in parts]).T
+    if np.isinf(factors).any():
+        return Estimate(value * scale, low * scale, None)
+    # As for masked recall, the two uncertainties are joined as the logs of their ratios.
+    sizes = [len(own) for own in parts]
+    factor, most = (np.average(one, weights=sizes) for one in (factors, factors * np.exp(reaches)))
+    middle = min(value + 0.5 / len(counts), high)
+    adjusted = middle * factor * np.exp(np.hypot(np.log(high / middle), np.log(most / factor)))
+    return Estimate(value * scale, low * scale, max(high, float(adjusted)) * scale)

@@ -126,6 +126,9 @@ class Session:
         with self.lock:
             self._dealer.skip(reviewer, position)
 
+    def has_first_open_in_hand(self) -> bool:
+        return self._dealer.is_in_hand(self.ledger.counted)
+
     def history(self, reviewer: str) -> list[ReviewedPassage]:
         with self.lock:
             self.ledger.catch_up()

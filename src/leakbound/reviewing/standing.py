@@ -71,10 +71,13 @@ class Standing:
         settled = sizes[((low >= floor) | (high < floor)) & (sizes > size)]
         return int(settled[0]) if len(settled) else None
 
-    def hints(self) -> list[str]:
-        """Return what keeps the bound low or the count short, and what mends it."""
+    def hints(self, *, is_in_hand: bool = False) -> list[str]:
+        """Return what keeps the bound low or the count short, and what mends it.
+
+        `is_in_hand` says that someone is reading the first open passage, which needs no mending.
+        """
         said, reviewers = [], self.counts.by_reviewer()
-        if behind := len(self.ledger.passages) - self.ledger.counted:
+        if not is_in_hand and (behind := len(self.ledger.passages) - self.ledger.counted):
             said.append(
                 f"Passage {self.ledger.counted + 1:,} is still open, and holds back "
                 f"{counted(behind, 'later answer')}: a skipped passage is never taken as clean."
@@ -99,7 +102,7 @@ class Standing:
             )
         return said
 
-    def progress(self, reviewer: str) -> Progress:
+    def progress(self, reviewer: str, *, is_in_hand: bool) -> Progress:
         ledger, counts = self.ledger, self.counts
         own = ledger.all_counts.by_reviewer().get(reviewer)
         left = self._left()
@@ -121,7 +124,10 @@ class Standing:
             leaks_by_label=self._leaks_by_label(),
             planted=int(own.checks.planted) if own else 0,
             caught=int(own.checks.caught) if own else 0,
-            hints=[*self.hints(), *(f"{d.sentence} {d.remedy}" for d in standing(self.doubts))],
+            hints=[
+                *self.hints(is_in_hand=is_in_hand),
+                *(f"{d.sentence} {d.remedy}" for d in standing(self.doubts)),
+            ],
         )
 
     def _left(self) -> int | None:

@@ -92,7 +92,7 @@ class Texts:
             blocks=[block],
             texts_by_block=self._texts_by_batch,
             tokens=self._tokens,
-            provenance={**facts, "sha256": self.source.sha256()},
+            provenance={**facts, "sha256": self.sha256},
             notices=[],
         )
 

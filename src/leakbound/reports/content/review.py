@@ -76,7 +76,7 @@ def figure_rows(result: ReviewResult) -> list[tuple[str, Estimate, str]]:
 def amount(value: float | None) -> str:
     if value is None:
         return share(None)
-    return f"{value:.2g}" if 0 < value < 10 else f"{value:,.0f}"
+    return f"{value:.2g}" if 0.001 <= value < 10 else f"{value:,.0f}"
 
 
 def amount_range(figure: Estimate) -> str:
