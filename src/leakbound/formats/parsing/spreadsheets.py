@@ -21,6 +21,12 @@ Row = tuple[int, Sequence[Any]]  # its line, and its cells
 
 _DELIMITERS = ",\t;|"
 _QUOTING = 'Put the cell in quotes, and double each " inside it.'
+# A table with a token in each row names its columns in the singular.
+_ROLE_OF = {
+    **key_names.ROLE_OF,
+    **dict.fromkeys(("token", "word"), "tokens"),
+    **dict.fromkeys(("ner_tag", "bio", "iob", "bio_tag"), "tags"),
+}
 _TITLE_ROWS = 30
 _PARQUET_ROWS, _ROWS_AT_ONCE = 1 << 16, 1 << 8
 _CELL = re.compile(rb'<(?:\w+:)?(?:c|row)\s[^<>]{0,200}?r=["\']([A-Z]{0,3})(\d{1,9})')
@@ -59,7 +65,7 @@ def _known_roles(cells: Sequence[Any], reading: Reading) -> int:
     given |= dict.fromkeys(map(key_names.folded, fields), "text")
     given |= key_names.renames(reading.options.columns)
     folded = (key_names.folded(cell) for cell in cells[:1000] if cell and len(cell) < 200)
-    return len({key_names.ROLE_OF.get(given.get(name, name)) for name in folded} - {None})
+    return len({_ROLE_OF.get(given.get(name, name)) for name in folded} - {None})
 
 
 def _dialect(reading: Reading) -> tuple[int, int, str, bool]:
