@@ -1,7 +1,9 @@
 """Tell by its shape whether a value holds spans, tags or free text, whatever its key is called."""
 
+import math
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
@@ -18,7 +20,8 @@ _TAG = re.compile(r"[BIESLUM]-\w.*")
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u4e00-\u9fff\u0e00-\u0e7f]")
 _NAME = re.compile(r"[^\W\d]\w{0,59}(?:-\w+)*")
 _TEXT_NAME = re.compile(
-    r"(?:^|_)(?:subject|title|comment|note|message|description|summary|text|content|body)s?$"
+    r"(?:^|_)(?:subject|title|comment|note|message|description|summary|text|content|body"
+    r"|instruction|input|output|prompt|question|answer|response)s?$"
 )
 # Copies of the text with its values taken out, and the fields that describe a record.
 _NOT_FREE_TEXT = re.compile(
@@ -130,6 +133,16 @@ def _cuts_word(text: str, at: int) -> bool:
     return len(pair) == 2 and pair.isascii() and pair.isalnum()
 
 
+def is_plain(key: str, value: object) -> bool:
+    """Whether a value plainly holds neither labels nor free text. Most meta is let off by this."""
+    if type(value) is not str:
+        return value is not None and not hasattr(value, "__len__")
+    is_short = value.isascii() and value.count(" ") + 1 + ("@" in value) < min(
+        _fewest_words(key), 4
+    )
+    return is_short and value[:1] not in "[{" and value[1:2] not in ("-", " ")
+
+
 def are_tags(value: Any) -> bool:
     """Whether an `unpacked` value is a tag for each token, of which at least one is not O."""
     tags = value.split() if isinstance(value, str) and value[1:2] in (" ", "-") else value
@@ -172,9 +185,14 @@ def _is_free_text(text: str, location: Location) -> bool:
         words += len(_HAN_OR_KANA.findall(text, 0, _LONG_TEXT)) // 3
     if words < 2:
         return False
-    name = key_names.folded(next((one for one in location[::-1] if not isinstance(one, int)), ""))
-    is_written = words > 3 or _TEXT_NAME.search(name) or (words > 2 and "@" in text)
-    return bool(is_written) and not _NOT_FREE_TEXT.search(name)
+    key = next((one for one in location[::-1] if not isinstance(one, int)), "")
+    return words + ("@" in text) >= _fewest_words(key)
+
+
+@lru_cache(maxsize=1024)
+def _fewest_words(key: object) -> float:
+    name = key_names.folded(key)
+    return math.inf if _NOT_FREE_TEXT.search(name) else 2 if _TEXT_NAME.search(name) else 4
 
 
 def _general_path(location: Location) -> str:

@@ -23,6 +23,7 @@ from leakbound.formats.parsing.fields import (
     as_score,
     as_text,
 )
+from leakbound.formats.parsing.lookalikes import is_plain
 from leakbound.formats.parsing.subwords import is_subword, joined
 from leakbound.formats.parsing.unread_keys import UnreadKeys
 from leakbound.formats.records import (
@@ -39,7 +40,7 @@ _LONGEST_META = 200
 _SHAPES = 'Write {"start": 0, "end": 3, "label": "NAME"}, [0, 3, "NAME"] or ["NAME", "Ana"].'
 LABEL_LIKE = re.compile(r"[A-Z][A-Z0-9_.-]+|[a-z][a-z_]+")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e-?\d+)?\s*%?\s*|", re.IGNORECASE)
-_STRUCTURAL = (*key_names.SURE_TEXT, "meta", "metadata", "annotator", "annotator_id")
+_NOT_META = frozenset((*key_names.SURE_TEXT, "annotator", "annotator_id"))
 
 
 def record_of(
@@ -59,8 +60,8 @@ def record_of(
     if text is None:
         text = as_text(fields.get(text_key), f'"{text_key}"')
     name = fields.get(id_key)
-    others = fields.others(id_key, text_key, *_STRUCTURAL, *used)
-    meta = {key: value for key, value in others.items() if is_brief(value)}
+    others = fields.others(id_key, text_key, "meta", "metadata", *used)
+    meta = {k: v for k, v in others.items() if is_brief(v) and k.strip().lower() not in _NOT_META}
     record = Record(
         None if name is None else as_name(name, f'"{id_key}"'),
         text,
@@ -71,7 +72,7 @@ def record_of(
         has_values=any(isinstance(mark, UnplacedValue) for mark in spans),
         unread=_unread(fields.get("unread")),
     )
-    if unused := fields.others(id_key, text_key, "meta", "metadata", "unread", *used):
+    if unused := {k: v for k, v in others.items() if not is_plain(k, v) and k != "unread"}:
         keys = reading.tracker(UnreadKeys)
         if used:
             keys.refuse_rivals(unused, used[0], record, reading, partial(_quiet_marks, reading))

@@ -10,11 +10,11 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import quoted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_cell_id, as_offset
-from leakbound.formats.parsing.row_meta import RowMeta
 from leakbound.formats.parsing.rows import converted, is_tabular, records_of, rows_of, sample_fields
 from leakbound.formats.parsing.span_shapes import annotator_of, marks_of, record_of
 from leakbound.formats.parsing.subwords import is_subword, joined
 from leakbound.formats.readers import native
+from leakbound.formats.readers.row_meta import RowMeta
 from leakbound.formats.records import (
     Format,
     MalformedError,
