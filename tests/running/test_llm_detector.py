@@ -89,6 +89,8 @@ def test_whatever_changes_the_request_changes_the_identity(server, tmp_path):
         ("電話は０３－１２３４です", "03-1234", ["０３－１２３４"]),
         ("山田　太郎です", "山田太郎", ["山田　太郎"]),
         ("Jose\u0301 O\u2019Hara", "José O'Hara", ["Jose\u0301 O\u2019Hara"]),
+        ("Call 555 0199, not 555 01990", "5550199", ["555 0199"]),
+        ("ﾔﾏﾀﾞさん", "ヤマダ", ["ﾔﾏﾀﾞ"]),
         ("ref:AB12x", " AB12 ", ["AB12"]),
         ("\ud800 Bo", "Bo", ["Bo"]),
     ],

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 from support import CANARY
 from toy_detectors import long_only, names, spec
@@ -105,3 +108,19 @@ def test_everywhere_stops_the_leaks_that_errors_says_it_would():
     found = [{"id": "a", "spans": [[0, 2, "P"]]}]
     assert "everywhere" in repr(leakbound.errors(gold, found))
     assert leakbound.evaluate(gold, found, filter="everywhere").overall.masked_recall.hits == 2
+
+
+def test_everywhere_agrees_with_a_naive_search():
+    rng = random.Random(2)
+    texts = [" ".join(rng.choices(["ab", "a", "b", "山", "7"], k=30)) for _ in range(100)]
+    words = {text: list(re.finditer(r"\S+", text)) for text in texts}
+    found = leakbound.detect(
+        texts,
+        lambda text: [(words[text][3].start(), words[text][4].end(), "X")],
+        filter="everywhere",
+    )
+    for text, document in zip(texts, found, strict=True):
+        value = text[words[text][3].start() : words[text][4].end()]
+        starts = [match.start() for match in re.finditer(rf"(?<!\S)(?={value}(?!\S))", text)]
+        masked = {at for span in document.spans for at in range(span.start, span.end)}
+        assert masked == {at for start in starts for at in range(start, start + len(value))}

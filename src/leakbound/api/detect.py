@@ -12,7 +12,7 @@ from leakbound.detectors.registry import DetectorSource, check_applicable
 from leakbound.detectors.running.detection import Detection, IncompleteError, is_stored
 from leakbound.detectors.running.journal import discard, journal_path
 from leakbound.detectors.running.options import run_options_of
-from leakbound.detectors.running.record import record_path
+from leakbound.detectors.running.record import record_path, run_path
 from leakbound.detectors.running.runner import Runner
 from leakbound.formats.corpus.documents import documents_of
 from leakbound.formats.files.source import Documents, Source
@@ -55,15 +55,17 @@ def detect(
     check_applicable(detector, running.detector)
     stored = output is not None and is_stored(output)
     if output is not None:
-        given = (corpus, options.get("threshold"))
+        given = (corpus, options.get("threshold"), options.get("prompt"))
         inputs: list[StrPath] = [one for one in given if isinstance(one, str | os.PathLike)]
         filters = options.get("filter")
         inputs += files_named_by(
             [detector, *(filters if isinstance(filters, list | tuple) else [filters])]
         )
-        check_json_lines(output, inputs, lambda path: record_path(path).exists())
-        if stored:
-            check_output(record_path(output), inputs)
+        later = range(2, (running.repeats or 1) + 1) if stored else ()
+        for file in (output, *(run_path(output, number) for number in later)):
+            check_json_lines(file, inputs, lambda path: record_path(path).exists())
+            if stored:
+                check_output(record_path(file), inputs)
     chosen = read_options(
         {
             "format": format,

@@ -13,6 +13,7 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import exists, write_atomically
 from leakbound.core.options import DETECTING, SCORING
 from leakbound.core.wording import printable
+from leakbound.detectors.adapting.union_spec import PREFIX, is_union, union_parts
 from leakbound.gates.starter import starting_policy
 
 Policy = Annotated[Path, typer.Argument(metavar="POLICY", help="The file to write.")]
@@ -49,9 +50,18 @@ def init(
         cause = "there are two things to score"
         raise InputError(Fault(cause, "Give --predictions or --detector."))
 
-    notices = [*_url_notices("--detector", detector), *_url_notices("--baseline", baseline)]
+    urls = {"--detector": detector, "--baseline": baseline, "--endpoint": options.get("endpoint")}
+    notices = [
+        notice
+        for flag, given in urls.items()
+        for part in (union_parts(given) if given and is_union(given) else [given])
+        for notice in _url_notices(flag, part)
+    ]
 
     def relative(path: str | None) -> str | None:
+        if path and is_union(path):
+            parts = (relative(part) or "" for part in union_parts(path))
+            return PREFIX + "+".join(part.replace("+", "\\+") for part in parts)
         is_file = path and exists(path)
         return Path(os.path.relpath(path, policy.parent)).as_posix() if path and is_file else path
 

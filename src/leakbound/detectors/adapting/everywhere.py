@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 
 from leakbound.core.documents import Span
-from leakbound.core.errors import DetectorError
+from leakbound.formats.parsing.value_search import ValueSearch
 
 
 def other_occurrences(text: str, spans: Sequence[Span]) -> list[Span]:
     """Return a copy of a span for each whole-word occurrence of its value that is not covered."""
-    # These load NumPy, which a worker that only detects does not need.
-    from leakbound.formats.parsing.value_search import ValueSearch
-    from leakbound.formats.records import MalformedError
-
     covered = bytearray(len(text))
     best: dict[str, Span] = {}
     # A value's copies take the label and score of its surest span. No score is the surest.
@@ -19,10 +15,9 @@ def other_occurrences(text: str, spans: Sequence[Span]) -> list[Span]:
         covered[span.start : span.end] = b"\1" * (span.end - span.start)
         if any(map(str.isalnum, value := text[span.start : span.end].strip())):
             best.setdefault(value, span)
-    try:
-        search = ValueSearch(text, len(best))
-    except MalformedError as error:
-        raise DetectorError(f"could not finish: {error.cause}") from None
+    if not best:
+        return []
+    search = ValueSearch(text)
     copies = []
     for value in sorted(best, key=len, reverse=True):
         for start, end in search.whole_words(value):

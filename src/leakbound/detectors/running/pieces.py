@@ -6,7 +6,6 @@ from typing import Any
 
 from leakbound.core.absent_values import number_absent_values
 from leakbound.core.documents import Span
-from leakbound.core.errors import DetectorError, with_flags
 from leakbound.detectors.adapting.answers import in_order
 from leakbound.detectors.adapting.everywhere import other_occurrences, without_nested
 from leakbound.detectors.adapting.windows import Window, cut_windows
@@ -67,9 +66,6 @@ def _join(text: str, answers: list[tuple[Window, Outcome]]) -> Outcome:
             moved = Span(span.start + start, span.end + start, span.label, span.score)
             is_cut = 0 < moved.start == start or moved.end == end < read
             (at_an_edge if is_cut else whole).append(moved)
-    try:
-        whole += other_occurrences(text[:read], whole)
-    except DetectorError as error:
-        return with_flags(error)
+    whole += other_occurrences(text[:read], whole)
     spans = in_order([*absent, *without_nested([*whole, *at_an_edge])])
     return Found(number_absent_values(spans), len(text) - read)

@@ -67,7 +67,7 @@ def as_spelt_in(text: str, marks: Sequence[RawSpan], asked: Collection[str] = ()
     values = {mark.text or "" for mark in marks if isinstance(mark, NamedValue)}
     if not values:
         return list(marks)
-    search = ValueSearch(text, len(values))
+    search = ValueSearch(text)
     spellings = {value: search.spellings(value) or [value.strip()] for value in values}
     labels = {name: _safe_label(name, text, asked) for name in {mark.label for mark in marks}}
     # A label that is in the text, beside a value that is not, is a pair the wrong way round.

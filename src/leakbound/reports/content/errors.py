@@ -40,7 +40,7 @@ def hints(causes: Causes) -> list[str]:
             f"{counted(repeats.values, 'value')} masked elsewhere"
             + (
                 f"; --filter everywhere, which masks a found value throughout its document, "
-                f"would stop {nearby:,}."
+                f"would stop about {nearby:,}."
                 if nearby
                 else "."
             )
