@@ -8,7 +8,7 @@ random. The last section runs `leakbound.review` itself, with the gold as the re
 
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -203,7 +203,7 @@ def gold_spans(path: Path) -> dict[str, Sequence[leakbound.Span]]:
 
 
 def run_review(
-    files: tuple, seed: int, floor: float, marked: Callable[..., list] | None = None
+    files: tuple[Path, Path], seed: int, floor: float, *, reads: bool
 ) -> tuple[str, int, int]:
     """Review until the verdict is settled, and return it with the passages and characters read."""
     gold, target = gold_spans(files[0]), {"masked_recall": floor}
@@ -211,40 +211,47 @@ def run_review(
         tempfile.TemporaryDirectory() as folder,
         leakbound.review(*files, output=folder, floor=target, seed=seed) as review,
     ):
-        while review.progress().verdict == "insufficient" and (passage := review.next()):
-            pii = [
-                one for one in gold[passage.document] if passage.start <= one.start < passage.end
-            ]
-            for span in review.answer(passage, marked(passage) if marked else pii):
-                is_pii = any((one.start, one.end) == (span.start, span.end) for one in pii)
-                review.confirm(passage, span, is_pii and not marked)
+        while passage := review.next():
+            pii = [s for s in gold[passage.document] if passage.start <= s.start < passage.end]
+            for span in review.answer(passage, pii if reads else passage.masks):
+                review.confirm(passage, span, False)  # the gold has marked all that is PII
+            if passage.position + 1 in LOOKS and review.progress().verdict != "insufficient":
+                break
         result = review.result()
     return result.verdict, result.passages, result.characters
 
 
-def end_to_end(reviews: int) -> None:
+def verdicts(reviews: int) -> None:
     header = "review", "runs", "pass", "fail", "passages: median", "most", "characters, 4 in 5"
-    table("Through leakbound.review, with a look after every passage:", *header)
-    synth = DATA / "presidio-synth"
-    presidio = synth / "gold.json", synth / "analyzer.jsonl"
-    cases = [
-        ("MEDDOCAN's CRF at 0.9, gold as reviewer", reviews // 10, MEDDOCAN, 0.9, None),
-        ("Presidio on presidio-synth at 0.9", reviews // 10, presidio, 0.9, None),
-        ("MEDDOCAN's CRF at 0.5, Enter only", reviews // 200, MEDDOCAN, 0.5, lambda one: one.masks),
-        ("Presidio at 0.5, Enter only", reviews // 200, presidio, 0.5, lambda one: one.masks),
-    ]
-    for name, runs, files, floor, marked in cases:
-        found = [run_review(files, seed, floor, marked) for seed in range(max(runs, 1))]
-        verdicts, passages, characters = zip(*found, strict=True)
-        shares = (verdicts.count(verdict) for verdict in ("pass", "fail"))
+    table("Reading until the verdict. All but the first row run leakbound.review:", *header)
+
+    def summary(name: str, found: Sequence[tuple[str, int, int]]) -> None:
+        outcomes, passages, characters = zip(*found, strict=True)
         amounts = np.median(passages), max(passages), np.quantile(characters, 0.8, method="higher")
-        row(name, len(found), *shares, *(f"{amount:,.0f}" for amount in amounts))
+        counts = len(found), outcomes.count("pass"), outcomes.count("fail")
+        row(name, *(f"{number:,.0f}" for number in (*counts, *amounts)))
+
+    simulated = []
+    for _, low, _, characters in zip(*simulate(meddocan(), [Person()], reviews), strict=True):
+        at = np.argmax(low >= 0.9) if low.max() >= 0.9 else len(low) - 1
+        simulated.append(("pass" if low[at] >= 0.9 else "open", LOOKS[at], characters[at]))
+    summary("MEDDOCAN's CRF at 0.9, simulated perfect reviewer", simulated)
+    presidio = DATA / "presidio-synth/gold.json", DATA / "presidio-synth/analyzer.jsonl"
+    cases = [
+        ("MEDDOCAN's CRF at 0.9, gold as reviewer", 50, MEDDOCAN, 0.9, True),
+        ("Presidio on presidio-synth at 0.9, gold as reviewer", 20, presidio, 0.9, True),
+        ("MEDDOCAN's CRF at 0.1, Enter only", 1000, MEDDOCAN, 0.1, False),
+        ("Presidio on presidio-synth at 0.1, Enter only", 500, presidio, 0.1, False),
+    ]
+    for name, one_in, files, floor, reads in cases:
+        seeds = range(max(reviews // one_in, 1))
+        summary(name, [run_review(files, seed, floor, reads=reads) for seed in seeds])
 
 
 def main(reviews: int = 1000) -> None:
     print(f"{reviews:,} reviews a row, each looked at up to {len(LOOKS)} times.")
     print("A bound may overclaim in 2.5% of them.")
-    for section in (units, reviewers, other_claims, end_to_end):
+    for section in (units, reviewers, other_claims, verdicts):
         section(reviews)
 
 

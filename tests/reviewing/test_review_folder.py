@@ -10,10 +10,11 @@ from contextlib import closing
 import msgspec
 import pytest
 from review_cases import notes, presses_enter, work
-from support import write_jsonl
+from support import ROOT, write_jsonl
 
 import leakbound
 from leakbound import Document, InputError, Span
+from leakbound.formats.files.review_folder import read_review
 
 KILLED = """
 import os, signal, sys, leakbound
@@ -70,6 +71,21 @@ def test_the_folder_and_the_reports_hold_no_text_and_need_no_corpus(tmp_path):
     assert '"n1' not in result.to_json()
     with pytest.raises(InputError, match="give the corpus and the detector again"):
         leakbound.review(folder).next()
+
+
+def test_a_folder_of_version_1_gives_its_result_and_resumes(tmp_path):
+    stored = ROOT / "tests/contract/v1"
+    folder = shutil.copytree(stored / "review", tmp_path / "review")
+    review = leakbound.review(stored / "gold.jsonl", stored / "scored.jsonl", output=folder)
+    now, then = review.result().overall, leakbound.load(stored / "review.json").overall
+    assert (now.leaks, now.catch_rate.hits) == (then.leaks, then.catch_rate.hits)
+    assert now.masked_recall.low == pytest.approx(then.masked_recall.low)
+    answered = read_review(folder).passages
+    for position in review.history(reviewer="Ana"):
+        passage, first = review.passage(position, reviewer="Ana"), answered[position].first
+        assert (passage.document, passage.start) == (first.place.document, first.place.start)
+        assert [m.start for m in passage.masks] == [m.start for m in first.masks if not m.planted]
+    assert review.next().position == len(answered) > 0
 
 
 def test_a_review_without_answers_has_a_result(tmp_path):

@@ -178,10 +178,10 @@ def test_a_failed_document_is_never_passed_over(tmp_path):
 
 
 def test_a_detector_whose_labels_are_the_text_is_refused(tmp_path):
-    review = leakbound.review(["Zq Lee"], lambda text: [Span(0, 6, text)], output=tmp_path)
+    found = [Document("0", spans=[Span(0, 6, "zq lee")])]
     with pytest.raises(InputError, match="is just the text that it covers") as raised:
-        review.next()
-    assert "Zq" not in str(raised.value)
+        leakbound.review(["zq lee"], found, output=tmp_path).next()
+    assert "zq" not in str(raised.value)
 
 
 def test_each_field_of_a_record_is_reviewed_and_the_record_is_the_document(tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -160,6 +161,16 @@ def test_an_edit_adds_leaks_but_a_pass_that_rests_on_removed_ones_is_in_doubt(tm
     assert (accepted.verdict, accepted.doubts[0].accepted) == ("pass", True)
 
 
+def test_without_a_floor_no_claim_rests_on_removed_leaks(tmp_path):
+    case = notes(60, recall=0.7)
+    review = case.review(tmp_path, floor=None)
+    for passage in work(review, case.pii, 50):
+        review.answer(passage, case.detected(passage))
+    result = review.result()
+    claimed = [float(re.search(r"at least (0\.\d+)", claim)[1]) for claim in result.may_claim]
+    assert max(claimed) < 0.7 < result.overall.masked_recall.low
+
+
 def test_a_pass_that_rests_on_masks_in_pieces_is_in_doubt(tmp_path):
     case = notes(150, recall=0.7)
     for at, one in enumerate(case.predictions):
@@ -274,6 +285,7 @@ def test_a_claim_about_the_source_counts_documents_not_passages(tmp_path):
         ({"floor": {"document_recall": 0.9}}, "does not measure document_recall"),
         ({"floor": floor(90)}, "Write 90% as 0.9"),
         ({"interval": "wilson"}, 'unknown option "interval"'),
+        ({"only": "PERSON", "label_list": "Who"}, "no mark would count"),
         ({"reviewer": " "}, "a reviewer's name"),
         ({"detector": "patterns"}, "two detectors"),
         ({"language": "en"}, "no detector is run"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from leakbound.core.errors import Faults, unknown_name
+from leakbound.core.errors import Fault, Faults, unknown_name
 from leakbound.core.wording import slip_of
 from leakbound.labels.resolution import resolve
 from leakbound.labels.taxonomy import CLASSES, class_of, concept_of, concepts, fold, lineage
@@ -33,6 +33,9 @@ class ReviewLabels:
             is_known = concept_of(name) or fold(name) in map(fold, known)
             if not is_known and slip_of(name, known):
                 faults.add(unknown_name("label", name, known))
+        if self._own and not any(map(self.counts, self._own)):
+            cause = "no label of --label-list is among those of --only, so no mark would count"
+            faults.add(Fault(cause, "Name your own labels in --only too."))
         faults.raise_any()
 
     def counts(self, label: str) -> bool:
@@ -58,7 +61,7 @@ class ReviewLabels:
         that are met never move the first few, whose keys the reviewer has learnt.
         """
         if self._own:
-            return [label for label in self._own if self.counts(label)] or list(self._own)
+            return [label for label in self._own if self.counts(label)]
         asked = [name for name in self._only or () if fold(name) not in map(fold, CLASSES)]
         spellings = {_meaning(label): label for label in reversed(met)}
         offered: dict[str, str] = {}

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from leakbound.analysis.shared.figures import number
-from leakbound.core.arrays import Floats
 from leakbound.core.doubts import Doubt, despite, standing, with_accepted
 from leakbound.core.wording import counted, quoted
 from leakbound.labels.taxonomy import fold
@@ -56,7 +55,8 @@ class Standing:
         self.confidence, self.complete = setup.confidence, ledger.is_complete
         self.bounds = self.counts.bounds(self.confidence, complete=self.complete)
         self.by_bounds = None if self.floor is None else verdict_of(self.bounds, self.floor)
-        self.doubts = [] if self.floor is None else with_accepted(self._doubts(), setup.accept)
+        doubts = [] if self.floor is None else self._doubts(self.floor)
+        self.doubts = with_accepted(doubts, setup.accept)
         self.verdict = despite(self.by_bounds, self.doubts)
 
     @cached_property
@@ -146,22 +146,35 @@ class Standing:
         labels = (leak.label for at in leaking for leak in self.ledger.passages[at].leaks)
         return dict(Counter(spellings.setdefault(fold(one), one) for one in labels).most_common())
 
-    def _doubts(self) -> list[Doubt]:
+    @cached_property
+    def cautious_lows(self) -> dict[str, float]:
+        """By the code of a doubt, the lower bound if what is in question were counted against."""
+        counts, others = self.counts, {}
+        masked, spans, pieces = counts["masked"], counts["spans"], counts["pieces"]
+        if counts["removed"].any():
+            others["leaks-removed"] = counts.replacing(spans=spans + counts["removed"])
+        if pieces.sum() > _MOST_PIECES * masked.sum():
+            joined = counts.replacing(masked=masked - pieces, spans=spans - pieces)
+            others["masked-in-pieces"] = joined
+        return {
+            code: float(other.bounds(self.confidence, complete=self.complete).low)
+            for code, other in others.items()
+        }
+
+    def _doubts(self, floor: float) -> list[Doubt]:
         counts, doubts = self.counts, []
-        masked, spans, removed, pieces = (
-            counts[name] for name in ("masked", "spans", "removed", "pieces")
-        )
-        if removed.any() and self._loses_pass(spans=spans + removed):
-            leaks = counted(int(removed.sum()), "marked leak")
+        lost = [code for code, low in self.cautious_lows.items() if low < floor]
+        if self.by_bounds == "pass" and "leaks-removed" in lost:
+            leaks = counted(int(counts["removed"].sum()), "marked leak")
             sentence = f"The pass rests on later edits that took off {leaks}."
             remedy = "Review more passages, or mark them again if they were PII."
             doubts.append(Doubt("leaks-removed", sentence, remedy))
-        is_split = pieces.sum() > _MOST_PIECES * masked.sum()
-        if is_split and self._loses_pass(masked=masked - pieces, spans=spans - pieces):
+        if self.by_bounds == "pass" and "masked-in-pieces" in lost:
+            pieces = counted(int(counts["pieces"].sum()), "masked span")
             sentence = (
-                f"The pass rests on {counted(int(pieces.sum()), 'masked span')} that directly "
-                "follow another of the same label. A value that is masked in pieces counts several "
-                "times, and one that leaks whole counts once."
+                f"The pass rests on {pieces} that directly follow another of the same label. A "
+                "value that is masked in pieces counts several times, and one that leaks whole "
+                "counts once."
             )
             remedy = "Review more passages, or mark each such value as one span."
             doubts.append(Doubt("masked-in-pieces", sentence, remedy))
@@ -171,8 +184,3 @@ class Standing:
             remedy = "Check that the masked text is still of use, or raise the threshold."
             doubts.append(Doubt("masks-most-text", sentence, remedy))
         return doubts
-
-    def _loses_pass(self, **columns: Floats) -> bool:
-        """Say whether the review passes as it is, but would not with these other counts."""
-        other = self.counts.replacing(**columns).bounds(self.confidence, complete=self.complete)
-        return self.by_bounds == "pass" and verdict_of(other, self.floor or 0) != "pass"

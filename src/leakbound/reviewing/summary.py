@@ -117,16 +117,19 @@ def _claims(now: Standing, recall: Estimate, source: Estimate) -> tuple[list[str
     only = now.ledger.setup.only
     pii = "the PII" if only is None else f"the PII of these kinds ({listing(only, 12)})"
     confidence = f"With {round(100 * now.confidence, 8):.10g}% confidence"
-    may, may_not = [], []
+    may, may_not, accepted = [], [], now.ledger.setup.accept
+    # A claim must not rest on what would raise a doubt, even where no floor is set.
+    cautious = (low for code, low in now.cautious_lows.items() if code not in accepted)
+    low = min([recall.low or 0, *cautious])
     if now.verdict == "fail":
         may.append(f"The detector masks less than {now.floor:g} of {pii} in this corpus.")
-    elif recall.low and now.verdict == now.by_bounds:
+    elif low and now.verdict == now.by_bounds:
         may.append(
-            f"{confidence}, the detector masks at least {_rounded_down(recall.low)} of {pii} in "
+            f"{confidence}, the detector masks at least {_rounded_down(low)} of {pii} in "
             "this corpus, allowing for the leaks that the reviewers miss."
         )
         if source.low:
-            least = _rounded_down(source.low)
+            least = _rounded_down(min(source.low, low))
             may.append(f"On more documents from the same source, it masks at least {least}.")
     if now.floor is not None and now.verdict != "pass":
         may_not.append(f"That masked_recall is at least {now.floor:g}.")
