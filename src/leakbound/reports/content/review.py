@@ -53,9 +53,19 @@ def effort(result: ReviewResult) -> str:
 def method_note(result: ReviewResult) -> str:
     return (
         f"The {level(result.settings.confidence)} intervals hold whenever the review stops. About "
-        "one mask in ten was left off as a planted leak. The lower bound allows for the share of "
-        "those that each reviewer missed, and for false masks that they left standing."
+        "one mask in ten was left off as a planted leak. The catch rate is the share of those "
+        "that were caught, over the share of the other masks that were kept. By it, the lower "
+        "bound allows for the leaks that each reviewer missed and the false masks that they left."
     )
+
+
+def checks(result: ReviewResult) -> str:
+    """Give the two shares whose ratio is the catch rate."""
+    caught, planted, kept, shown = (
+        sum(getattr(one, name) for one in result.reviewers)
+        for name in ("caught", "planted", "kept", "shown")
+    )
+    return f"caught {caught:,}/{planted:,}, kept {kept:,}/{shown:,}"
 
 
 def figure_rows(result: ReviewResult) -> list[tuple[str, Estimate, str]]:
@@ -66,7 +76,7 @@ def figure_rows(result: ReviewResult) -> list[tuple[str, Estimate, str]]:
         ("masked_recall", recall, f"{recall.hits:,}/{recall.total:,} masked; adjusted"),
         ("  unadjusted", overall.unadjusted_masked_recall, "if reviewers missed nothing"),
         ("  on more documents", result.source_masked_recall, "from the same source; adjusted"),
-        ("catch rate", caught, f"{caught.hits:,}/{caught.total:,} planted leaks caught"),
+        ("catch rate", caught, checks(result)),
     ]
     if overall.over_masking is not None:
         rows.append(("over_masking", overall.over_masking, "other characters masked"))

@@ -68,7 +68,7 @@ def _tiles(result: ReviewResult) -> list[Tile]:
             "Catch rate",
             share(caught.value),
             interval(caught.low, caught.high),
-            f"{caught.hits:,} of {caught.total:,} planted leaks caught",
+            words.checks(result),
         ),
         Tile("Time spent", words.duration(result.seconds), "", f"on {result.passages:,} passages"),
     ]
