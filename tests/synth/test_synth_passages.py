@@ -161,3 +161,22 @@ def test_the_output_cannot_replace_the_passages(tmp_path):
     for into in (tmp_path / "passages.txt", tmp_path):
         with pytest.raises(InputError, match="overwrite an input"):
             synth(into=into, output=tmp_path / "passages.txt")
+
+
+@pytest.mark.parametrize("language", PASSAGES)
+def test_many_insertions_are_names_from_wide_pools_in_varied_phrases(language):
+    documents = synth(300, into=[PASSAGES[language]], locale=language)
+    spans = [(one.text, span) for one in documents for span in one.spans]
+    names = [(text[s.start : s.end], text[s.end :][:2]) for text, s in spans if s.label == "PERSON"]
+    assert len(names) > 0.4 * len(spans)
+    assert len({name for name, _ in names}) > 0.8 * len(names)
+    assert len({len(name) for name, _ in names}) >= 5
+    assert len({after for _, after in names}) > 15
+
+
+def test_passages_that_hold_real_pii_earn_a_warning_that_quotes_none():
+    with pytest.warns(
+        UserWarning, match=r"real PII in 1 of 2 passages .*\(EMAIL_ADDRESS\)"
+    ) as said:
+        synth(into=["Write to ana.roe@example.org today.", PASSAGES["en"]])
+    assert "ana.roe" not in str(said[0].message)

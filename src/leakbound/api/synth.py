@@ -1,6 +1,8 @@
 """The function `leakbound.synth`: make synthetic documents with exact gold spans."""
 
+import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
@@ -10,6 +12,10 @@ import msgspec
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError, is_whole
 from leakbound.core.files import StrPath, atomic_writer
+from leakbound.core.python_wording import for_caller
+from leakbound.core.wording import counted, listing
+from leakbound.detectors.base import DetectorOptions
+from leakbound.detectors.registry import load_detector
 from leakbound.fixtures.generate import PROVENANCE, from_templates
 from leakbound.fixtures.passages import into_passages
 from leakbound.fixtures.selection import select
@@ -19,11 +25,13 @@ from leakbound.formats.writers.check_output import check_json_lines
 from leakbound.inputs.passages import read_passages
 
 DEFAULT_DOCUMENTS = 1000
+_MOST_CHECKED, _CHECKED_CHARACTERS = 200, 5_000
 
 
 class Fixtures(NamedTuple):
     documents: Iterator[Document]
     notices: list[str]
+    warning: str | None = None  # of real PII in the passages
 
 
 class Written(NamedTuple):
@@ -65,6 +73,8 @@ def synth(
     named = fields if fields is None or isinstance(fields, str) else tuple(fields)
     reading = ReadOptions(format=format, encoding=encoding, columns=columns, fields=named)
     fixtures = prepare(n, locale, seed, domain, templates, into, reading, output)
+    if fixtures.warning:
+        warnings.warn(for_caller(fixtures.warning), stacklevel=2)
     documents = list(fixtures.documents)
     if output is not None:
         with atomic_writer(output) as file:
@@ -101,7 +111,33 @@ def prepare(
     if into is None:
         return Fixtures(from_templates(chosen, n or DEFAULT_DOCUMENTS, seed), [])
     passages, notices = read_passages(cast(Documents, into), reading)
-    return Fixtures(into_passages(passages, chosen, n or len(passages), seed), notices)
+    notices.append(
+        "The passages are copied as they are, and the output is marked synthetic. If they name "
+        "real people, it holds real PII without labels: protect it as you protect them."
+    )
+    documents = into_passages(passages, chosen, n or len(passages), seed)
+    return Fixtures(documents, notices, _real_pii_warning(passages))
+
+
+def _real_pii_warning(passages: Sequence[Document]) -> str | None:
+    """Look for PII in the start of some evenly spaced passages, with the built-in detector."""
+    checked = passages[:: math.ceil(len(passages) / _MOST_CHECKED)]
+    texts = [(passage.text or "")[:_CHECKED_CHARACTERS] for passage in checked]
+    found = load_detector("patterns", DetectorOptions()).find(texts)
+    # A date alone is common in text that identifies nobody.
+    labels = [
+        {span.label for span in (*passage.spans, *one.spans) if span.label != "DATE_TIME"}
+        for passage, one in zip(checked, found, strict=True)
+        if not passage.meta.get("synthetic")
+    ]
+    if not (with_pii := sum(map(bool, labels))):
+        return None
+    kinds = listing(sorted(set().union(*labels)))
+    return (
+        f"Warning: there seems to be real PII in {with_pii:,} of "
+        f"{counted(len(checked), 'passage')} checked ({kinds}). It is copied to the output, "
+        "although that is marked synthetic. Do not share or commit it."
+    )
 
 
 def _is_fixtures(path: Path) -> bool:

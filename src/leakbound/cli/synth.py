@@ -90,4 +90,4 @@ def synth(
         file=sys.stderr,
     )
     caveat = "Figures on synthetic gold are diagnostic, not a rate for real documents."
-    show_notices([*fixtures.notices, caveat])
+    show_notices(filter(None, [*fixtures.notices, caveat, fixtures.warning]))
