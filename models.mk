@@ -1,8 +1,8 @@
 # The environment and the models that tests/models needs, all inside .models/. See docs/models.md.
 MODELS := .models
 MODELS_BIN := $(MODELS)/venv/bin
-MODELS_EXTRAS := presidio,spacy,hf,onnx,gliner,openmed,http,compat
-MODELS_PACKAGES := onnx ginza ja-ginza spacy-pkuseg click pytest pytest-xdist hypothesis
+MODELS_EXTRAS := presidio,spacy,hf,onnx,train,gliner,openmed,http,compat
+MODELS_PACKAGES := ginza ja-ginza spacy-pkuseg click pytest pytest-xdist hypothesis
 SPACY_MODELS := en_core_web_lg en_core_web_sm zh_core_web_sm
 BERT := $(MODELS)/bert-base-NER
 
@@ -45,7 +45,10 @@ $(MODELS)/.bert: | $(MODELS)/.packages
 		allow_patterns=['*.json', '*.safetensors', '*.txt'], ignore_patterns='onnx/*')"
 	@touch $@
 
-$(MODELS)/.onnx: $(MODELS)/.bert tools/export_onnx.py
-	rm -rf $(BERT)-onnx $(BERT)-int8
-	$(MODELS_BIN)/python tools/export_onnx.py $(BERT) $(BERT)-onnx --int8 $(BERT)-int8
+$(MODELS)/.onnx: $(MODELS)/.bert src/leakbound/training/export.py
+	rm -rf $(BERT)-onnx $(BERT)-int8 $(BERT)-exported
+	$(MODELS_BIN)/leakbound export $(BERT) -o $(BERT)-exported
+	mv $(BERT)-exported/onnx $(BERT)-onnx
+	mv $(BERT)-exported/int8 $(BERT)-int8
+	rmdir $(BERT)-exported
 	@touch $@

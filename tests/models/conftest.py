@@ -2,7 +2,6 @@
 
 import functools
 import os
-import runpy
 import socket
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, absent
 
+import leakbound
 from leakbound.detectors.registry import detector_options, load_detector
 
 MODELS = ROOT / os.environ.get("LEAKBOUND_MODELS", ".models")
@@ -67,15 +67,9 @@ def tiny_bio_tagger(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def export():
-    return runpy.run_path(ROOT / "tools" / "export_onnx.py")["export"]
-
-
-@pytest.fixture(scope="session")
-def tiny_onnx(export, tiny_tagger, tmp_path_factory):
+def tiny_onnx(tiny_tagger, tmp_path_factory):
     folder = tmp_path_factory.mktemp("onnx") / "model"
-    export(str(tiny_tagger), folder, None, None)
-    return folder
+    return leakbound.export(tiny_tagger, output=folder) / "onnx"
 
 
 @pytest.fixture(scope="session")

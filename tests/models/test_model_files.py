@@ -13,6 +13,7 @@ import transformers
 from stored_outputs import found_by, places, surfaces
 from tiny_models import FILLER, NAME
 
+import leakbound
 from leakbound.core.errors import DetectorError, InputError
 from leakbound.detectors.kinds.models.onnx_graph import inspect_graph
 
@@ -175,14 +176,14 @@ def test_limits_saved_in_a_tokenizer_do_not_cut_the_text(load, onnx_copy):
 
 
 def test_a_model_without_its_trained_head_is_neither_run_nor_exported(
-    load, export, tiny_tagger, hf_copy, tmp_path
+    load, tiny_tagger, hf_copy, tmp_path
 ):
     model_in(tiny_tagger).bert.save_pretrained(hf_copy)
     for kind in ("hf", "openmed"):
         with pytest.raises(InputError, match=r"no weights for classifier\.bias"):
             load(f"{kind}:{hf_copy}")
-    with pytest.raises(SystemExit, match="not a trained token classifier"):
-        export(str(hf_copy), tmp_path / "new", None, None)
+    with pytest.raises(InputError, match="not a trained token classifier"):
+        leakbound.export(hf_copy, output=tmp_path / "new")
     assert not (tmp_path / "new").exists()
 
 

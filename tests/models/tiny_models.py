@@ -2,6 +2,7 @@
 
 import random
 
+import tokenizers
 import torch
 import transformers
 
@@ -91,3 +92,54 @@ def build_gliner(folder):
     _train(model, map(loss, _batches(150, 38)))
     model.save_pretrained(folder / "model")
     return folder / "model"
+
+
+def sentencepiece_tokenizer(pieces):
+    """Like XLM-R's: a word that is no piece begins with a bare `▁`."""
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    vocabulary = [(piece, -1.0) for piece in dict.fromkeys([*special, "▁", *pieces])]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram(vocabulary, unk_id=3))
+    steps = tokenizers.pre_tokenizers
+    tokenizer.pre_tokenizer = steps.Sequence([steps.WhitespaceSplit(), steps.Metaspace()])
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        single="<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    names = dict(zip(("bos_token", "pad_token", "eos_token", "unk_token"), special, strict=True))
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names)
+
+
+def build_encoder(folder, pieces):
+    """An untrained BERT without a head, for `train` to start from."""
+    torch.manual_seed(0)
+    tokenizer = sentencepiece_tokenizer(pieces)
+    config = transformers.BertConfig(vocab_size=len(tokenizer), pad_token_id=1, **_SIZES)
+    transformers.BertModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def build_lookup_tagger(folder, tokenizer, scores, *, privacy_filter=False):
+    """A tagger that ignores context. `scores` maps a token to its scores for O, B, I, E and S."""
+    tags = dict(enumerate(["O", "B-PER", "I-PER", "E-PER", "S-PER"][: len(scores[None])]))
+    sizes = _SIZES | {"vocab_size": len(tokenizer), "id2label": tags, "pad_token_id": 1}
+    if privacy_filter:
+        sizes |= {"num_local_experts": 2, "num_experts_per_tok": 1, "head_dim": 8}
+        sizes |= {"max_position_embeddings": 131072, "eos_token_id": 2}
+        config = transformers.OpenAIPrivacyFilterConfig(**sizes)
+    else:
+        config = transformers.BertConfig(**sizes)
+    model = transformers.AutoModelForTokenClassification.from_config(config)
+    *_, head = (one for one in model.modules() if isinstance(one, torch.nn.Linear))
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            weight.fill_(float("norm.weight" in name.lower()))
+        # Each kind of token gets an axis of its own, which normalising stretches to length 4.
+        for axis, (token, row) in enumerate(scores.items()):
+            ids = slice(None) if token is None else tokenizer.convert_tokens_to_ids(token)
+            vector = torch.zeros(32)
+            vector[2 * axis], vector[2 * axis + 1] = 1, -1
+            model.get_input_embeddings().weight[ids] = vector
+            head.weight[:, 2 * axis] = torch.tensor(row) / 4
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

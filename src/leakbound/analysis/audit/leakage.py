@@ -15,6 +15,7 @@ from leakbound.analysis.shared.text_hashes import NO_TEXT, Hashes, among, block_
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import counted
+from leakbound.inputs.trained_on_test import TRAINED_ON_TEST
 
 # A passage has this many non-space characters. One in `_KEEP_ONE_IN` is kept, chosen by its hash.
 _PASSAGE = {"spaced": 120, "dense": 40}
@@ -28,6 +29,9 @@ _MAX_SEEN = 0.8
 
 
 def leakage(subject: Subject, train: Corpus | None) -> Check:
+    for doubt in subject.predictions.doubts if subject.predictions else ():
+        if doubt.code == TRAINED_ON_TEST:
+            return Check("not_met", doubt.sentence, doubt.remedy, {"doubt": doubt.code})
     if train is None:
         step = "Pass what the detector was trained or tuned on as --train."
         return not_supplied("training set", step)

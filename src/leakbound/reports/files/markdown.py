@@ -1,16 +1,11 @@
 """Write a check as Markdown, for a pull request."""
 
-import re
 from collections.abc import Sequence
 
-from leakbound.core.wording import printable
 from leakbound.gates.evidence import Check, RuleOutcome
 from leakbound.reports.content import check as words
+from leakbound.reports.files.markup import markdown_table, markdown_text
 
-# An underscore inside a word is no markup, and labels are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]|#~!$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?= )|(?<=^\d)[.)](?= )")
-# A word joiner after these stops a site from turning a user's text into a mention or a link.
-_AUTOLINKED = re.compile(r"@|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _MOST_CELLS = 50
 
 
@@ -28,13 +23,13 @@ def markdown(result: Check) -> str:
     ]
     blocks = [
         f"## leakbound: {result.verdict}",
-        *map(_text, words.what_leaks(result)),
-        _text(words.headline(result)),
-        *(f"> {_text(caution)}" for caution in words.cautions(result)),
-        _table(["label", *domains], matrix),
-        _text(words.matrix_legend(result)),
+        *map(markdown_text, words.what_leaks(result)),
+        markdown_text(words.headline(result)),
+        *(f"> {markdown_text(caution)}" for caution in words.cautions(result)),
+        markdown_table(["label", *domains], matrix),
+        markdown_text(words.matrix_legend(result)),
         _section("Rules", [_rule(result, rule) for rule in result.rules]),
-        _table(["verdict", "rule", "where", "found"], cells),
+        markdown_table(["verdict", "rule", "where", "found"], cells),
         _section("May be claimed", words.may_claim(result) or ["Nothing yet."]),
         _section("May not be claimed", words.may_not_claim(result)),
         _section("Notices", result.notices),
@@ -48,16 +43,9 @@ def _rule(result: Check, rule: RuleOutcome) -> str:
     return f"{said} ({remark})" if remark else said
 
 
-def _text(words: str) -> str:
-    escaped = _MARKUP.sub(lambda found: f"\\{found[0]}", printable(words))
-    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _AUTOLINKED.sub(lambda found: f"{found[0]}&#8288;", escaped)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = ["| " + " | ".join(map(_text, row)) + " |" for row in [header, *rows]]
-    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]]) if rows else ""
-
-
 def _section(title: str, items: Sequence[str]) -> str:
-    return f"### {title}\n\n" + "\n".join(f"- {_text(item)}" for item in items) if items else ""
+    return (
+        f"### {title}\n\n" + "\n".join(f"- {markdown_text(item)}" for item in items)
+        if items
+        else ""
+    )

@@ -1,5 +1,6 @@
 """Find a model's files, in a folder or on the Hugging Face Hub, and hash them."""
 
+import glob
 import hashlib
 import json
 import re
@@ -13,7 +14,9 @@ from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import read_bytes
 from leakbound.core.wording import quoted
 from leakbound.detectors.adapting.extras import require
+from leakbound.detectors.adapting.trained_on import HASHES_FILE, TrainedOn
 
+CALIBRATION_FILE = "viterbi_calibration.json"
 # The files that can hold a model's configuration or tokenizer.
 SETTINGS_FILES = (
     "config.json",
@@ -25,6 +28,7 @@ SETTINGS_FILES = (
     "vocab.json",
     "merges.txt",
     "*.model",
+    CALIBRATION_FILE,
 )
 _REPOSITORY = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
@@ -34,6 +38,7 @@ class Artifact(NamedTuple):
 
     identity: dict[str, Any]
     size_bytes: int
+    trained_on: bytes | None = None  # the stored hashes of its training texts
 
 
 class Source:
@@ -86,10 +91,18 @@ class Source:
         return InputError(Fault(f"holds no {what}", remedy, self.name))
 
     def artifact(self, weights: Sequence[Path], settings: Sequence[Path]) -> Artifact:
-        hashes = _hashes(self.folder, [*weights, *settings])
-        of_weights = _combined_hash(dict(list(hashes.items())[: len(weights)]))
+        hashes = file_hashes(self.folder, [*weights, *settings])
+        of_weights = combined_hash(dict(list(hashes.items())[: len(weights)]))
         identity = {"artifact_sha256": of_weights, "files": hashes, "revision": self.commit}
-        return Artifact(identity, sum(path.stat().st_size for path in [*weights, *settings]))
+        size = sum(path.stat().st_size for path in [*weights, *settings])
+        return Artifact(identity, size, self._trained_on(weights[0].parent))
+
+    def _trained_on(self, folder: Path) -> bytes | None:
+        name = (folder / HASHES_FILE).relative_to(self.folder).as_posix()
+        content = next(map(read_bytes, self.files(glob.escape(name))), None)
+        if content is not None:
+            TrainedOn.from_bytes(content)  # A damaged file is refused before the run.
+        return content
 
     def _download(self, patterns: Sequence[str], revision: str | None) -> Path:
         hub = require("huggingface_hub", self.kind)
@@ -124,7 +137,7 @@ def folder_artifact(folder: Path) -> Artifact:
         for path in matching(folder, ["**/*"])
         if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
     ]
-    identity = {"artifact_sha256": _combined_hash(_hashes(folder, files))}
+    identity = {"artifact_sha256": combined_hash(file_hashes(folder, files))}
     return Artifact(identity, sum(path.stat().st_size for path in files))
 
 
@@ -144,11 +157,11 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _hashes(folder: Path, files: Sequence[Path]) -> dict[str, str]:
+def file_hashes(folder: Path, files: Sequence[Path]) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): file_sha256(path) for path in files}
 
 
-def _combined_hash(hashes: dict[str, str]) -> str:
+def combined_hash(hashes: dict[str, str]) -> str:
     """Return a single file's hash, or for several files the hash of `sha256sum`'s output."""
     if len(hashes) == 1:
         return next(iter(hashes.values()))

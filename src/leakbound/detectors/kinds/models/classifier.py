@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,8 +12,9 @@ from leakbound.detectors.base import DetectorOptions, Found
 from leakbound.detectors.kinds.models.artifacts import Artifact
 from leakbound.detectors.kinds.models.decoders import DECODERS, Scores, decode
 from leakbound.detectors.kinds.models.library import WINDOW_OPTIONS, LibraryDetector, Windowing
+from leakbound.detectors.kinds.models.model_settings import NOTHING_STATED, ModelSettings
 from leakbound.detectors.kinds.models.tags import TagSet
-from leakbound.detectors.kinds.models.tokens import Tokens, batches, tagged_units, token_windows
+from leakbound.detectors.kinds.models.tokens import TokenReader, Tokens, batches, token_windows
 
 CLASSIFIER_OPTIONS = WINDOW_OPTIONS | {
     "batch_size",
@@ -58,20 +60,18 @@ class TokenClassifier(LibraryDetector):
         *,
         limit: int | None,
         pad_id: int,
+        stated: ModelSettings = NOTHING_STATED,
     ) -> None:
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
         self.library = network.library
         self._network = network
-        self._tokenizer = tokenizer
+        self._reader = reader = TokenReader(tokenizer, tags, stated)
         self._tags = tags
         self._pad_id = pad_id
-        self._word_mark = tokenizer.token_to_id("▁")
-        self._before, self._after = _special_ids(tokenizer)
-        specials = len(self._before) + len(self._after)
-        self._windowing = _windowing(options, limit, least=4 * max(specials, 1))
-        self._room = self._windowing.window - specials
-        self._decoder = options.decoder or DECODERS[0]
+        self._windowing = token_windowing(options, stated, limit, reader)
+        self._room = self._windowing.window - len(reader.before) - len(reader.after)
+        self._decoder = options.decoder or stated.decoder or DECODERS[0]
+        is_biased = self._decoder == "viterbi" and any(stated.transition_biases.values())
+        self._biases = stated.transition_biases if is_biased else None
         self._trim_punctuation = bool(options.trim_punctuation)
         # Dynamic quantisation scales a whole batch at once, so neighbours change a text's spans.
         quantised = network.precision.startswith("int")
@@ -79,13 +79,17 @@ class TokenClassifier(LibraryDetector):
         settings = {
             "precision": network.precision,
             "decoder": self._decoder,
-            "tagged_unit": "token" if tags.marks_ends else "word",
+            "tagged_unit": reader.tagged_unit,
             "trim_punctuation": self._trim_punctuation,
             **self._windowing._asdict(),
             "batch_size": self._batch_size,
             "device": network.device,
             "libraries": network.libraries,
         }
+        if reader.word_mark:
+            settings["word_mark"] = reader.word_mark
+        if self._biases:
+            settings["transition_biases"] = self._biases
         super().__init__(artifact, settings)
 
     def _find(self, texts: Sequence[str]) -> list[Found]:
@@ -93,10 +97,7 @@ class TokenClassifier(LibraryDetector):
         logits = self._score([tokens for tokens, _ in read])
         found = []
         for text, (tokens, unread), scores in zip(texts, read, logits, strict=True):
-            # An E tag goes on a span's last token, so such a model is decoded token by token.
-            firsts, offsets = tagged_units(
-                text, tokens, whole_words=not self._tags.marks_ends, word_mark=self._word_mark
-            )
+            firsts, offsets = self._reader.units(text, tokens)
             spans = decode(
                 text,
                 offsets,
@@ -104,15 +105,14 @@ class TokenClassifier(LibraryDetector):
                 self._tags,
                 decoder=self._decoder,
                 trim_punctuation=self._trim_punctuation,
+                biases=self._biases,
             )
             found.append(Found(spans, unread))
         return found
 
     def _tokenize(self, text: str) -> tuple[Tokens, int]:
         """Tokenize a text. Also return how many characters `--truncate` left unread."""
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        tokens = Tokens(encoding.ids, encoding.offsets, encoding.word_ids)
-        room = self._room
+        tokens, room = self._reader.tokens(text), self._room
         if not self._windowing.truncate or len(tokens.ids) <= room:
             return tokens, 0
         kept = Tokens(tokens.ids[:room], tokens.offsets[:room], tokens.words[:room])
@@ -126,7 +126,7 @@ class TokenClassifier(LibraryDetector):
             for window in token_windows(tokens.words, self._room, self._windowing.window_overlap)
         ]
         rows = [
-            [*self._before, *tokens.ids[window.start : window.end], *self._after]
+            [*self._reader.before, *tokens.ids[window.start : window.end], *self._reader.after]
             for tokens, window, _ in work
         ]
         on_cpu = self._network.device == "cpu"
@@ -134,7 +134,7 @@ class TokenClassifier(LibraryDetector):
             outputs = self._network.run(*self._padded([rows[at] for at in batch]))
             for at, output in zip(batch, outputs, strict=True):
                 _, (start, _, keep_start, keep_end), scores = work[at]
-                shift = len(self._before) - start
+                shift = len(self._reader.before) - start
                 scores[keep_start:keep_end] = output[keep_start + shift : keep_end + shift]
         return logits
 
@@ -170,18 +170,19 @@ def token_limit(config: Mapping[str, Any], tokenizer_limit: float | None) -> int
     return min(limits, default=None)
 
 
-def _windowing(options: DetectorOptions, limit: int | None, least: int) -> Windowing:
-    default = min(limit or _DEFAULT_WINDOW, _DEFAULT_WINDOW)
+def token_windowing(
+    options: DetectorOptions, stated: ModelSettings, limit: int | None, reader: TokenReader
+) -> Windowing:
+    """Choose the window: the user's, or else the model's own, or else the default."""
+    least = 4 * max(len(reader.before) + len(reader.after), 1)
+    default = min(stated.window or _DEFAULT_WINDOW, limit or _NO_LIMIT)
     window = default if options.window is None else options.window
     if not least <= window <= (limit or window):
         choice = f"from {least} to {limit:,}" if limit else f"{least} or more"
         cause = f"this model cannot read a window of {window:,} tokens"
         raise InputError(Fault(cause, f"Give --window {choice}."))
-    return Windowing.choose(options, window=default, overlap=_DEFAULT_WINDOW // 4)
-
-
-def _special_ids(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """Return the ids of the special tokens that the tokenizer puts before and after a text."""
-    probe = tokenizer.encode("a")
-    own = [at for at, sequence in enumerate(probe.sequence_ids) if sequence is not None]
-    return probe.ids[: own[0]], probe.ids[own[-1] + 1 :]
+    overlap = _DEFAULT_WINDOW // 4 if stated.window_overlap is None else stated.window_overlap
+    if window == stated.window and options.window_overlap is None:
+        # A model's own overlap may be more than the quarter to which a default is held.
+        options = msgspec.structs.replace(options, window_overlap=stated.window_overlap)
+    return Windowing.choose(options, window=default, overlap=overlap)

@@ -1,7 +1,7 @@
 """Decode a model's tag scores into spans, by argmax or by Viterbi."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ def decode(
     *,
     decoder: str,
     trim_punctuation: bool,
+    biases: Mapping[str, float] | None = None,
 ) -> list[Span]:
     """Return the spans of `text`, where `logits[i]` scores the characters `offsets[i]`.
 
@@ -44,7 +45,7 @@ def decode(
     if not np.isfinite(logits).all():
         # argmax of NaNs picks the first tag, usually O, which would read as "found nothing".
         raise DetectorError("the model gave scores that are not finite numbers")
-    path = best_legal_path(logits, tags) if decoder == "viterbi" else logits.argmax(axis=1)
+    path = best_legal_path(logits, tags, biases) if decoder == "viterbi" else logits.argmax(axis=1)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     probabilities = (weights[np.arange(len(path)), path] / weights.sum(axis=1)).tolist()
     runs = (
@@ -59,17 +60,20 @@ def decode(
     ]
 
 
-def best_legal_path(logits: Scores, tags: TagSet) -> NDArray[np.intp]:
+def best_legal_path(
+    logits: Scores, tags: TagSet, biases: Mapping[str, float] | None = None
+) -> NDArray[np.intp]:
     """Find the legal tag sequence with the highest total score. Ties go to the earlier tag."""
     path: NDArray[np.intp] = logits.argmax(axis=1)
-    if tags.opens[path[0]] and tags.closes[path[-1]] and tags.follows[path[:-1], path[1:]].all():
+    has_legal_ends = tags.opens[path[0]] and tags.closes[path[-1]]
+    if not biases and has_legal_ends and tags.follows[path[:-1], path[1:]].all():
         return path
-    barred = np.where(tags.follows.T, 0.0, -np.inf)
+    steps = np.ascontiguousarray(tags.step_scores(biases or {}).T)
     every_tag = np.arange(len(tags.tags))
     came_from = np.empty(logits.shape, dtype=np.int32)
     best = np.where(tags.opens, logits[0].astype(np.float64), -np.inf)
     for position in range(1, len(logits)):
-        candidates = best + barred
+        candidates = best + steps
         came_from[position] = candidates.argmax(axis=1)
         best = candidates[every_tag, came_from[position]] + logits[position]
     path[-1] = np.where(tags.closes, best, -np.inf).argmax()

@@ -12,6 +12,7 @@ from leakbound.detectors.kinds.models.artifacts import SETTINGS_FILES, Source, m
 from leakbound.detectors.kinds.models.classifier import Ids, Network, TokenClassifier
 from leakbound.detectors.kinds.models.decoders import Scores
 from leakbound.detectors.kinds.models.library import loading
+from leakbound.detectors.kinds.models.model_settings import read_model_settings
 
 OPTIONS = classifier.CLASSIFIER_OPTIONS
 
@@ -23,15 +24,18 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
         source = Source("hf", argument, options.revision)
         config = read_config(source)
         tags = classifier.tags_of(config, source.name)
+        files = matching(source.folder, SETTINGS_FILES)
+        stated = read_model_settings(config, {path.name: path for path in files})
         weights = source.torch_weights()
-        tokenizer = _tokenizer(source)
+        tokenizer = load_tokenizer(source)
         model = trained_model(source, weights).to(device)
         return TokenClassifier(
             _network(model, device),
             tokenizer.backend_tokenizer,
             tags,
-            source.artifact(weights, matching(source.folder, SETTINGS_FILES)),
+            source.artifact(weights, files),
             options,
+            stated=stated,
             limit=classifier.token_limit(model.config.to_dict(), tokenizer.model_max_length),
             pad_id=tokenizer.pad_token_id or 0,
         )
@@ -49,7 +53,7 @@ def read_config(source: Source) -> dict[str, Any]:
     return config
 
 
-def _tokenizer(source: Source) -> Any:
+def load_tokenizer(source: Source) -> Any:
     tokenizer = require("transformers", "hf").AutoTokenizer.from_pretrained(
         source.folder, trust_remote_code=False
     )
@@ -64,12 +68,12 @@ def _tokenizer(source: Source) -> Any:
     return tokenizer
 
 
-def trained_model(source: Source, weights: list[Path]) -> Any:
+def trained_model(source: Source, weights: list[Path], **settings: Any) -> Any:
     model, report = require("transformers", "hf").AutoModelForTokenClassification.from_pretrained(
         source.folder,
         use_safetensors=weights[0].suffix == ".safetensors",
-        trust_remote_code=False,
         output_loading_info=True,
+        **{"trust_remote_code": False, **settings},
     )
     if report["missing_keys"]:
         # Transformers fills the gaps with random numbers.

@@ -6,7 +6,7 @@ import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from leakbound.core.documents import Span
@@ -50,6 +50,10 @@ class _Silence:
 
 
 _silence = _Silence()
+
+
+def muted() -> AbstractContextManager[None]:
+    return _silence
 
 
 @contextmanager
@@ -97,6 +101,9 @@ class LibraryDetector(Detector):
 
     def size_bytes(self) -> int:
         return self._artifact.size_bytes
+
+    def trained_on(self) -> bytes | None:
+        return self._artifact.trained_on
 
 
 class Windowing(NamedTuple):

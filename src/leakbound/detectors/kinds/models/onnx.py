@@ -11,15 +11,16 @@ from leakbound.core.wording import counted, listing, quoted
 from leakbound.detectors.adapting.extras import require, versions
 from leakbound.detectors.base import Detector, DetectorOptions
 from leakbound.detectors.kinds.models import classifier
-from leakbound.detectors.kinds.models.artifacts import Source, read_json
+from leakbound.detectors.kinds.models.artifacts import CALIBRATION_FILE, Source, read_json
 from leakbound.detectors.kinds.models.classifier import Ids, Network, TokenClassifier
 from leakbound.detectors.kinds.models.decoders import Scores
 from leakbound.detectors.kinds.models.library import loading
+from leakbound.detectors.kinds.models.model_settings import read_model_settings
 from leakbound.detectors.kinds.models.onnx_graph import inspect_graph
 
 OPTIONS = classifier.CLASSIFIER_OPTIONS
 
-_EXPORT = "tools/export_onnx.py in leakbound's repository writes a complete folder."
+_EXPORT = "`leakbound export` writes a complete folder."
 _INPUT_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32, "tensor(bool)": np.bool_}
 _FATAL_ONLY = 4
 
@@ -47,6 +48,7 @@ def load(argument: str | None, options: DetectorOptions) -> Detector:
             tags,
             source.artifact(weights, list(files.values())),
             options,
+            stated=read_model_settings(config, files),
             limit=classifier.token_limit(config, settings.get("model_max_length")),
             pad_id=config.get("pad_token_id") or 0,
         )
@@ -85,7 +87,13 @@ def _graph_file(source: Source, name: str | None) -> Path:
 def _settings_files(source: Source, graph: Path) -> dict[str, Path]:
     """Find the configuration and tokenizer files, beside the graph or else in the root."""
     beside = glob.escape(graph.parent.relative_to(source.folder).as_posix())
-    names = ["config.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt"]
+    names = [
+        "config.json",
+        "tokenizer_config.json",
+        "tokenizer.json",
+        "vocab.txt",
+        CALIBRATION_FILE,
+    ]
     found = source.files(*names)
     if beside != ".":
         found += source.files(*(f"{beside}/{name}" for name in names))

@@ -1,12 +1,23 @@
 """Parse a token classifier's tags, and work out which tag may follow which."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.tags import OUTSIDE, Tag, parse_tag
 from leakbound.core.wording import listing
+
+# The kinds of step that can be given a bias: the roles before the step, and after it.
+TRANSITIONS = {
+    "background_stay": ("O", "O"),
+    "background_to_start": ("O", "BS"),
+    "inside_to_continue": ("BI", "I"),
+    "inside_to_end": ("BI", "E"),
+    "end_to_background": ("ES", "O"),
+    "end_to_start": ("ES", "BS"),
+}
 
 
 class TagSet:
@@ -29,6 +40,14 @@ class TagSet:
         self.closes = np.array([self._may_close(tag) for tag in self.tags])
         within = np.array([[_continues(a, b) for b in self.tags] for a in self.tags])
         self.follows = within | np.outer(self.closes, self.opens)
+
+    def step_scores(self, biases: Mapping[str, float]) -> NDArray[np.float64]:
+        """Score each step from tag i to tag j: its bias if it is legal, or else minus infinity."""
+        scores = np.where(self.follows, 0.0, -np.inf)
+        for name, bias in biases.items():
+            before, after = ([tag.role in one for tag in self.tags] for one in TRANSITIONS[name])
+            scores[np.outer(before, after)] += bias
+        return scores
 
     def _has(self, role: str, tag: Tag) -> bool:
         return Tag(role, tag.label) in self.tags

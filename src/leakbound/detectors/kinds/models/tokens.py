@@ -1,9 +1,12 @@
 """Group a text's tokens into windows, batches and words."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
+
+from leakbound.detectors.kinds.models.model_settings import ModelSettings
+from leakbound.detectors.kinds.models.tags import TagSet
 
 # A batch stops growing here: past it a CPU gains nothing, and attention's memory still grows.
 _MOST_CPU_TOKENS = 1024
@@ -35,6 +38,41 @@ class TokenWindow(NamedTuple):
     end: int
     keep_start: int
     keep_end: int
+
+
+class TokenReader:
+    """Splits texts as one model expects. Training and detection share it, so that they agree."""
+
+    def __init__(self, tokenizer: Any, tags: TagSet, stated: ModelSettings) -> None:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        self._tokenizer = tokenizer
+        self._mark_id = tokenizer.token_to_id("▁")
+        # An E tag goes on a span's last token, so such a model is decoded token by token.
+        self.tagged_unit = stated.tagged_unit or ("token" if tags.marks_ends else "word")
+        has_mark = self._mark_id is not None and self.tagged_unit != "raw-token"
+        self.word_mark = (stated.word_mark or "tagged") if has_mark else None
+        probe = tokenizer.encode("a")
+        own = [at for at, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        # The special tokens that go before and after each window.
+        self.before: list[int] = probe.ids[: own[0]]
+        self.after: list[int] = probe.ids[own[-1] + 1 :]
+
+    def tokens(self, text: str) -> Tokens:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        words = range(len(encoding.ids)) if self.tagged_unit == "raw-token" else encoding.word_ids
+        return Tokens(encoding.ids, encoding.offsets, words)
+
+    def units(self, text: str, tokens: Tokens) -> tuple[list[int], list[tuple[int, int]]]:
+        if self.tagged_unit == "raw-token":
+            return list(range(len(tokens.ids))), list(tokens.offsets)
+        return tagged_units(
+            text,
+            tokens,
+            whole_words=self.tagged_unit == "word",
+            word_mark=self._mark_id,
+            mark_is_tagged=self.word_mark == "tagged",
+        )
 
 
 def token_windows(words: Sequence[int | None], size: int, overlap: int) -> Iterator[TokenWindow]:
@@ -71,25 +109,34 @@ def batches(lengths: Sequence[int], size: int, *, on_cpu: bool) -> Iterator[list
 
 
 def tagged_units(
-    text: str, tokens: Tokens, *, whole_words: bool, word_mark: int | None
+    text: str,
+    tokens: Tokens,
+    *,
+    whole_words: bool,
+    word_mark: int | None,
+    mark_is_tagged: bool = False,
 ) -> tuple[list[int], list[tuple[int, int]]]:
     """Find the words or tokens that get a tag: each one's first token, and its offsets.
 
-    Tokens that stand for no character are left out, as is a bare `word_mark`.
+    Tokens that stand for no character are left out, as is a bare `word_mark`. With
+    `mark_is_tagged`, a word that begins with that mark has it as its first token.
     """
     firsts: list[int] = []
     offsets: list[tuple[int, int]] = []
+    word = None
     for position, (start, end) in enumerate(tokens.offsets):
         if start == end or tokens.ids[position] == word_mark:
             continue
         if (
             whole_words
             and firsts
-            and tokens.words[position] == tokens.words[firsts[-1]]
+            and tokens.words[position] == word
             and (start < offsets[-1][1] or _INSIDE_WORD.match(text, start))
         ):
             offsets[-1] = (offsets[-1][0], end)
         else:
-            firsts.append(position)
+            follows_mark = position > 0 and tokens.ids[position - 1] == word_mark
+            firsts.append(position - 1 if mark_is_tagged and follows_mark else position)
+            word = tokens.words[position]
             offsets.append((start, end))
     return firsts, offsets
