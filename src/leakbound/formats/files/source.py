@@ -96,7 +96,7 @@ class Source:
         assert self.path is not None
         found = (path for path in self.path.rglob("*") if path.is_file())
         return sorted(
-            (p for p in found if _is_shown(p.relative_to(self.path).parts)), key=_natural_order
+            (p for p in found if is_shown(p.relative_to(self.path).parts)), key=_natural_order
         )
 
     @cached_property
@@ -115,7 +115,7 @@ class Source:
         members = []
         for entry in sorted(self.archive.infolist(), key=lambda one: _natural_order(one.filename)):
             parts = entry.filename.replace("\\", "/").split("/")
-            if parts[-1] and _is_shown(part for part in parts if part not in (".", "..")):
+            if parts[-1] and is_shown(part for part in parts if part not in (".", "..")):
                 name = "/".join([self.name, *parts])
                 load = partial(archives.read_member, self.archive, entry, name)
                 members.append(self.sibling(name, load))
@@ -292,7 +292,7 @@ def _rows_of(frame: Any) -> list[Any]:
     return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
 
-def _is_shown(parts: Iterable[str]) -> bool:
+def is_shown(parts: Iterable[str]) -> bool:
     return not any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
 
 
