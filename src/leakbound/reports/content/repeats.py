@@ -7,7 +7,10 @@ from leakbound.reports.content.numbers import share
 
 SPREAD_HEADINGS = ["lowest", "mean", "highest"]
 LEAK_HEADINGS = ["label", "leak in every run", "in only some"]
-NOTE = "Repeats add no documents, so they narrow no interval. A target must hold in every run."
+NOTE = (
+    "Repeats add no documents, so they narrow no interval. A target must hold in every run, so its "
+    "verdict may come from another run than the figure beside it."
+)
 
 
 def headline(repeats: Repeats) -> str:
