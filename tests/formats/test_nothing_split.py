@@ -88,6 +88,11 @@ def test_clusters_and_labels_as_is_are_never_folded():
     assert list(leakbound.inspect(gold).labels) == ["Télé"]
 
 
+def test_a_field_that_conflicts_with_meta_is_named():
+    (notice,) = leakbound.inspect([notes(1, domain="tax")[0] | {"domain": "legal"}]).notices
+    assert '"domain" conflicts' in notice
+
+
 def test_a_role_given_twice_is_refused():
     assert '"text" twice' in refusal(leakbound.read, notes(1), columns="text=subject,Text=body")
 

@@ -169,7 +169,7 @@ def test_a_label_that_is_its_text_is_refused_without_being_quoted(content, tmp_p
 
 
 def test_a_detector_that_labels_with_the_text_is_refused():
-    for call in (leakbound.evaluate,):
+    for call in (leakbound.evaluate, leakbound.detect):
         with pytest.raises(
             (leakbound.DetectorError, leakbound.InputError), match="just the text"
         ) as caught:

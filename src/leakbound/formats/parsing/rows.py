@@ -137,7 +137,8 @@ def _renamed(
                 reading.renamed.update(renames[name] for name in renames.keys() - unused)
             row = {keys[key]: value for key, value in row.items()}
         yield line, row
-    if unused and is_tabular(reading) and reading.role != "predictions":
+    is_flat = is_tabular(reading) or reading.facts.get("format") == "jsonl"
+    if unused and is_flat and not reading.holds_results:
         absent = listing(map(quoted, sorted(unused)))
         reading.notices.append(
             f"The {reading.subject} has no column {absent}, which --columns names."

@@ -12,6 +12,8 @@ import msgspec
 
 from leakbound.core.absent_values import AbsentValue
 from leakbound.core.documents import Span
+from leakbound.core.meta import value_key
+from leakbound.core.wording import quoted
 from leakbound.formats import key_names, limits
 from leakbound.formats.parsing.class_labels import label_name
 from leakbound.formats.parsing.fields import (
@@ -62,11 +64,15 @@ def record_of(
     name = fields.get(id_key)
     others = fields.others(id_key, text_key, "meta", "metadata", *used)
     meta = {k: v for k, v in others.items() if is_brief(v) and k.strip().lower() not in _NOT_META}
+    nested = as_meta(fields.get("metadata"), '"meta"') | as_meta(fields.get("meta"), '"meta"')
+    for key in () if reading.holds_results else sorted(meta.keys() & nested.keys()):
+        notice = f'{quoted(key)} conflicts with "meta" in {{}}; the value in "meta" was kept.'
+        reading.tally(notice, "record", value_key(str(meta[key])) != value_key(str(nested[key])))
     record = Record(
         None if name is None else as_name(name, f'"{id_key}"'),
         text,
         spans,
-        meta | as_meta(fields.get("metadata"), '"meta"') | as_meta(fields.get("meta"), '"meta"'),
+        meta | nested,
         reading.source.name,
         line,
         has_values=any(isinstance(mark, UnplacedValue) for mark in spans),
