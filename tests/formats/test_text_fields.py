@@ -123,6 +123,12 @@ def test_a_message_without_spans_is_not_taken_for_one_without_pii():
     assert '"spans"' in refusal(leakbound.evaluate, [unlabelled(record)], names_in_questions)
 
 
+def test_spans_of_a_message_without_content_are_refused():
+    record = chat(0)
+    del record["messages"][1]["content"]
+    assert 'no "content"' in refusal(leakbound.read, [record])
+
+
 @pytest.mark.parametrize("fields", ["subject,bdy", "subject,messages[*", "", "bdy"])
 def test_a_mistyped_field_is_refused(fields):
     assert "fields" in refusal(leakbound.detect, [TICKET], "patterns", fields=fields)

@@ -37,8 +37,20 @@ class FieldSpans:
                 self._add_beside(
                     one, is_alone=one.holder is not row and sharing[one.location[:-1]] == 1
                 )
+        self._refuse_spans_without_text(row, texts)
         if (key := self._key_in(row, (), self._names)) is not None:
             self._add_shared(unpacked(row[key]), quoted(key))
+
+    def _refuse_spans_without_text(self, row: Mapping[Any, Any], texts: list[TextField]) -> None:
+        """A message that has lost its content must not lose its spans unnoticed."""
+        for column, key in {
+            (one.location[0], one.location[-1]) for one in texts if len(one.location) == 3
+        }:
+            items = unpacked(row[column])
+            for item in items if isinstance(items, list) else ():
+                if isinstance(item, Mapping) and key not in item and unpacked(item.get("spans")):
+                    cause = f'an item of {quoted(column)} has "spans" and no {quoted(key)}'
+                    raise MalformedError(cause, "Give it the text that they count in.")
 
     def _key_in(self, holder: Mapping[Any, Any], place: Location, names: Iterable[str]) -> Any:
         """Return the key for spans, if there is one. Two would leave the choice to chance."""
