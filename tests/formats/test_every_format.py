@@ -7,12 +7,15 @@ import re
 import zlib
 
 import pytest
-from format_samples import GOLD, GOLD_FILES, OPTIONS, PREDICTION_FILES, SPANS, TEXTS, found, save
+from format_samples import GOLD, OPTIONS, PREDICTION_FILES, SPANS, TEXTS, found, save
+from format_samples import GOLD_FILES as OTHER_FILES
 from support import CANARY, shared
+from tool_samples import TOOL_FILES
 
 import leakbound
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+GOLD_FILES = OTHER_FILES | TOOL_FILES
 MUTATIONS = int(os.environ.get("LEAKBOUND_MUTATIONS", "20"))
 _JUNK = [
     None,

@@ -14,7 +14,7 @@ _CONTENT = {*key_names.SPANS, *key_names.TEXT, *_REPLIES, *_FAILURES}
 # A record with one of these is not a wrapper. Label Studio has "task" beside "result".
 _OWN_SPANS = (*key_names.SPANS, *key_names.TAGS, "label", "task")
 _NEVER_IN_A_WRAPPER = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
-_STRUCTURE = ("paragraphs", "task", "tasks", "meta", "resultlist")
+_STRUCTURE = ("paragraphs", "task", "tasks", "meta", "resultlist", "responses")
 _NEVER_IDS = {*key_names.ROLE_OF, *_CONTENT, *_COLLECTIONS, *_STRUCTURE}
 
 

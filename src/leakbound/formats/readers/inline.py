@@ -1,7 +1,7 @@
 """Read texts with inline tags such as `<PERSON>Ana</PERSON>`, and plain text files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from leakbound.core.wording import counted
 from leakbound.formats import key_names, limits
@@ -20,11 +20,15 @@ from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, 
 
 _NAME = r"[^\W\d][\w.-]{0,99}"
 # A text that merely holds some HTML is not labelled.
-_HTML = "a|b|i|u|p|br|em|strong|span|div|li|ul|ol|td|tr|th|table|h[1-6]|html|head|body|code|pre"
+_HTML = (
+    "a|b|i|s|u|p|br|hr|em|strong|span|div|li|ul|ol|dl|dt|dd|td|tr|th|table|thead|tbody|h[1-6]|html"
+    "|head|body|code|pre|blockquote|sub|sup|del|kbd|font|small|details|summary|script|style|img"
+)
 _TAG = re.compile(
     rf"""<(/?)(?!(?:{_HTML})[ >])({_NAME})((?: +{_NAME}=(?:"[^"<>]*"|'[^'<>]*'))*+) *>"""
 )
 _CLOSING = re.compile(rf"</(?!(?i:{_HTML})>){_NAME}>")
+_HTML_CLOSING = re.compile(rf"</(?:{_HTML})>")
 _CAPITALS = re.compile(r"</[A-Z][A-Z_0-9]+>")
 _TYPE = re.compile(r"""\b(?:type|label)=["']([^"']+)""", re.IGNORECASE)
 _ROWS_SEARCHED = 5_000  # rows without PII have no tags, so the first few may not show any
@@ -37,17 +41,26 @@ def _recognises(reading: Reading) -> bool:
         found = sample_fields(reading)
         ahead = (objects_in([value]) for value in looked_ahead(reading, _ROWS_SEARCHED))
         texts = (str(one.get(*key_names.TEXT)) for some in ahead for one in some)
-        # A corpus needs no labels, so there only what is plainly a label counts as one.
-        closing = _CAPITALS if reading.role == "corpus" else _CLOSING
-        return not any(one.key(*_SPAN_KEYS) in one for one in found) and any(
-            map(closing.search, texts)
-        )
+        has_spans = any(one.key(*_SPAN_KEYS) in one for one in found)
+        return not has_spans and _are_labelled(texts, reading)
     if parent := source.cache.get("parent"):  # a file with no PII has no tag to know it by
         if "inline" not in parent.cache:
             texts = (one.head for one in parent.members if one.suffix == source.suffix)
             parent.cache["inline"] = any(map(_CLOSING.search, texts))
         return bool(parent.cache["inline"])
     return bool(_CLOSING.search(source.head)) and "\tO\n" not in source.head.replace("\r", "")
+
+
+def _are_labelled(texts: Iterable[str], reading: Reading) -> bool:
+    """A tag in capitals is a label. Others may be markup that a few of the texts quote."""
+    tagged = total = 0
+    for text in texts:
+        if _CAPITALS.search(text) and _CLOSING.search(text):
+            return True
+        total += 1
+        tagged += bool(_CLOSING.search(text)) and not _HTML_CLOSING.search(text)
+    # A corpus needs no labels, so there only what is plainly a label counts as one.
+    return reading.role != "corpus" and 20 * tagged > total
 
 
 def read(reading: Reading) -> Iterator[Record]:

@@ -115,7 +115,9 @@ def _spans(annotation: Fields, reading: Reading) -> list[RawSpan]:
     for place in places:
         start, length = (as_offset(place.need(one), f'"{one}"') for one in ("offset", "length"))
         spans.append(
-            RawSpan(start, start + length, as_name(label or UNTYPED, "a label"), text=surface)
+            RawSpan(
+                start, start + length, as_name(label or UNTYPED, "a label").strip(), text=surface
+            )
         )
     return spans
 

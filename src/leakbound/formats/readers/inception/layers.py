@@ -66,7 +66,7 @@ def _chosen_layers(layers: Mapping[str, list[Annotation]], reading: Reading) -> 
     parent = reading.source.cache.get("parent")
     # The files of a folder must agree, though each may use only some of the layers.
     in_input: set[str] = set() if parent is None else parent.cache.setdefault("layers", set())
-    in_input |= layers.keys()
+    in_input.update(layers)
     if (wanted := named(reading, "spans")) is None:
         if len(in_input) > 1 and layers:
             error = choose_one(reading, "several layers hold spans", "spans", sorted(in_input))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_offset, as_text
-from leakbound.formats.parsing.json_values import unopened_values
+from leakbound.formats.parsing.json_values import is_json, unopened_values
 from leakbound.formats.parsing.rows import converted
 from leakbound.formats.parsing.xml import parse_xml, root_name
 from leakbound.formats.readers.inception.layers import Annotation, document
@@ -30,7 +30,7 @@ class _Structure(NamedTuple):
 
 def _is_json(reading: Reading) -> bool:
     head = reading.source.head
-    if not head.lstrip().startswith("{") or not any(mark in head for mark in _JSON_MARKS):
+    if not is_json(reading.source) or not any(mark in head for mark in _JSON_MARKS):
         return False
     return '"_context"' not in head or '"_types"' in head
 

@@ -43,7 +43,7 @@ def _shows_format(fields: Fields) -> bool:
 
 
 def _is_pair(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(value) == 2 and str(value[0]).isdecimal()
+    return isinstance(value, list | tuple) and len(value) == 2 and str(value[0])[:1].isdecimal()
 
 
 def read(reading: Reading) -> Iterator[Record]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,6 +55,8 @@ def _recognises(reading: Reading) -> bool:
     lines = _split("\n".join(source.head.split("\n")[:_SAMPLED_LINES]), reading)
     if not lines.rows or max(map(len, lines.rows)) > _MOST_COLUMNS:
         return False
+    if all(len(row) > 1 and row[0][-1] in ",;|" for row in lines.rows):
+        return False  # a table with a space after each delimiter
     grid = _grid(lines)
     if any(
         name in (*key_names.SPANS, *key_names.START, *key_names.SURE_TEXT) for name in grid.names
@@ -63,6 +65,9 @@ def _recognises(reading: Reading) -> bool:
     if "misc" in grid.names or (
         named(reading, "tags") and lines.has_header and grid.find(*TOKEN_NAMES) is not None
     ):
+        return True
+    has_both = grid.find(*TOKEN_NAMES) is not None and grid.find(*TAG_NAMES) is not None
+    if has_both and any("O" in row for row in lines.rows):
         return True
     if 2 * sum(len(row) > 1 and looks_like_tag(row[-1]) for row in lines.rows) > len(lines.rows):
         return True
@@ -184,7 +189,16 @@ def _grid(lines: _Lines) -> Grid:
     names = lines.names
     if not names and width >= len(CONLLU_NAMES) and all(map(str.isdecimal, columns[0])):
         names = [*CONLLU_NAMES, *[""] * (width - len(CONLLU_NAMES))]
-    return Grid(columns, lines.numbers, lines.breaks, names)
+    return Grid(columns, lines.numbers, _true_breaks(lines.breaks, columns[0]), names)
+
+
+def _true_breaks(breaks: list[int], first_column: Sequence[str]) -> list[int]:
+    """Where tokens are numbered in each sentence, a blank line that the count runs over is stray."""
+    if not all(cell.isdecimal() and len(cell) < 9 for cell in first_column):
+        return breaks
+    kept = [at for at in breaks if not at or int(first_column[at]) != int(first_column[at - 1]) + 1]
+    restarts = len(kept) > 1 and all(int(first_column[at]) < 2 for at in kept)
+    return kept if restarts else breaks
 
 
 def _fitted(row: list[str], width: int) -> list[str]:

@@ -9,7 +9,7 @@ from leakbound.formats.parsing.span_shapes import record_of
 from leakbound.formats.readers.tagged.sentences import Sentence
 from leakbound.formats.records import MalformedError, Reading
 
-TOKENS = (*key_names.ROLES["tokens"], "tokenized_text", "token")
+TOKENS = ("tokens", "words", "tokenized_text", "token")
 _SPACES = ("trailing_whitespace", "spaces", "ws", "whitespace", "space_after")
 _IDS = ("doc_key", "orig_id", "document")
 

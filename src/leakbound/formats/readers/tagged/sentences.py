@@ -52,7 +52,8 @@ def token_records(sentences: Sequence[Sentence], reading: Reading) -> Iterator[R
     total = sum(len(one.tokens) for one in sentences)
     # A file in which a space is a token, as in KLUE, needs no other spaces.
     by_character = all(len(token) == 1 for one in sentences for token in one.tokens)
-    has_spaces = by_character and any(" " in one.tokens for one in sentences)
+    spaces = sum(one.tokens.count(" ") for one in sentences)
+    has_spaces = spaces > 0 if by_character else 8 * spaces > total
     gap = "" if 2 * unspaced > total or has_spaces else " "
     for sentence in sentences:
         sizes = np.fromiter(map(len, sentence.tokens), np.int64, len(sentence.tokens))

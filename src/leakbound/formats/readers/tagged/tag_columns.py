@@ -1,5 +1,6 @@
 """Find the tokens and the tags among the columns of a file that has a token in each row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from leakbound.formats.records import MalformedError, Reading
 TOKEN_NAMES = ("token", "word", "form", "tokens", "words", "char", "character")
 TAG_NAMES = (*key_names.TAGS, "tag", "label", "ner_tag", "bio", "iob", "ne", "ne_tag", "bio_tag")
 CONLLU_NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_NUMBER = re.compile(r"\d{1,18}(\.\d{1,9})?([eE]\+\d\d)?")  # as a spreadsheet may save a count
 
 
 @dataclass(repr=False)
@@ -61,7 +63,9 @@ class TagColumn(NamedTuple):
 
 def tag_columns(grid: Grid) -> list[TagColumn]:
     """Every column that seems to hold tags, and every such key of CoNLL-U's MISC column."""
-    found = [one for one in (*_plain_columns(grid), *_misc_keys(grid)) if holds_tags(one.seen)]
+    keys = list(_misc_keys(grid))
+    plain = [one for one in _plain_columns(grid) if not keys or one.place != keys[0].place]
+    found = [one for one in (*plain, *keys) if holds_tags(one.seen)]
     if len(found) > 1 and found[0].place == 0 and not _is_all_tags(found[0], len(found), grid):
         del found[0]
     entities = [one for one in found if not are_phrases(labels_in(one.seen))]
@@ -231,8 +235,8 @@ def _no_such_column(grid: Grid, wanted: str, role: str, reading: Reading) -> Mal
 
 def _is_bookkeeping(grid: Grid, cells: Sequence[str]) -> bool:
     """Whether a column holds token numbers, offsets, or one value for each whole sentence."""
-    if all(cell.isdecimal() and len(cell) < 19 for cell in cells):
-        runs = (pairwise(map(int, cells[first:last])) for first, last in grid.sentences())
+    if all(map(_NUMBER.fullmatch, cells)):
+        runs = (pairwise(map(float, cells[first:last])) for first, last in grid.sentences())
         return all(before <= after for run in runs for before, after in run)
     is_constant = all(len(set(cells[first:last])) == 1 for first, last in grid.sentences())
     return is_constant and len(cells) > 2 * len(grid.breaks)
