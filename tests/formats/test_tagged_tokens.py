@@ -108,6 +108,8 @@ def test_predictions_follow_the_golds_choice_of_column(tmp_path):
     gold, same = save(tmp_path / "a.tsv", content), save(tmp_path / "b.tsv", content + "\n")
     plain = save(tmp_path / "c.tsv", "Call\tO\nAna\tB-PER\n")
     assert leakbound.evaluate(gold, same).overall.recall.hits == 1
+    appended = save(tmp_path / "d.tsv", content.replace("\n", "\tO\n"))
+    assert leakbound.evaluate(gold, appended).overall.recall.hits == 0
     assert leakbound.evaluate(gold, plain, columns="tags=3").overall.recall.hits == 1
 
 
@@ -236,3 +238,13 @@ def test_dygie_predictions_are_not_its_copy_of_the_gold():
     predicted = {**gold, "predicted_ner": [[[1, 1, "PER", 4.2, 0.6]]]}
     assert leakbound.evaluate([gold], [predicted], match="exact").overall.recall.hits == 0
     assert leakbound.evaluate([gold], [predicted], threshold=0.7).overall.precision.total == 0
+
+
+def test_predictions_that_only_number_tokens_take_them_from_the_gold(tmp_path):
+    gold = [{"document": 7, "full_text": "Call  Ana Roe", "tokens": WORDS, "labels": TAGS}]
+    rows = save(tmp_path / "p.csv", "row_id,document,token,label\n0,7,1,B-PER\n1,7,2,I-PER\n")
+    records = [{"id": 7, "spans": [[1, 3, "PER"]]}]
+    for predictions, offsets in ((rows, None), (records, "tokens")):
+        result = leakbound.evaluate(gold, predictions, match="exact", predictions_offsets=offsets)
+        assert result.overall.recall.hits == 1
+    assert "does not list them" in refusal(leakbound.read, rows)

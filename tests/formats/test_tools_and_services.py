@@ -221,6 +221,12 @@ def test_comprehends_pages_are_joined_and_a_missing_one_is_refused():
     assert "cut short" in refusal(leakbound.evaluate, two, [first, aws(BO, id="b")])
 
 
+def test_a_page_is_noticed_in_a_folder_that_starts_with_an_empty_reply(tmp_path):
+    files = {"a.json": lines([aws()]), "b.json": lines([aws(ANA, PaginationToken="2")])}
+    gold = [*GOLD, {**GOLD[0], "id": "b"}]
+    assert "cut short" in refusal(leakbound.evaluate, gold, save(tmp_path / "replies", files))
+
+
 def test_comprehends_batch_goes_by_index_and_fails_with_any_of_its_documents():
     gold = [{"text": TEXT, "spans": [span]} for span in (ANA, BO)]
     reply = {"ResultList": [aws(BO, Index=1), aws(ANA, Index=0)], "ErrorList": []}
@@ -268,3 +274,8 @@ def test_texts_that_quote_markup_are_not_taken_for_inline_labels():
     for records in (html, quoting):
         assert leakbound.read(records)[0].text == records[0]["text"]
     assert found(leakbound.read(quoting[:3]))[0] == [(13, 14, "name")]
+
+
+@pytest.mark.parametrize("name", ["conll", "uima-xmi", "webanno-tsv", "bioc", "pubtator", "i2b2"])
+def test_a_format_of_text_files_refuses_records_in_memory(name):
+    assert "read from a text file" in refusal(leakbound.read, GOLD, format=name)

@@ -65,6 +65,7 @@ FORMATS = {
 _SPLIT_REPLIES = ("comprehend", "azure")
 # The files of these depend on each other, and cannot be read as independent shards.
 _READ_TOGETHER = ("brat", "uima-xmi", "uima-json", "webanno-tsv", *_SPLIT_REPLIES)
+_TEXT_FILES = ("conll", "uima-xmi", "webanno-tsv", "bioc", "pubtator", "i2b2", "text")
 _ALIASES = {
     **dict.fromkeys(("csv", "tsv", "excel", "xlsx", "parquet"), "table"),
     "json": "jsonl",
@@ -103,7 +104,8 @@ def every_record(reading: Reading) -> Iterator[Record]:
         return _whole(_read_file(reading, name), name, reading)
     if name == "brat" or (name is None and _format("brat").recognises(reading)):
         return _read_file(reading, "brat")
-    return _whole(_read_members(reading, name), format_of(reading), reading)
+    of_first = format_of(reading)
+    return _whole(_read_members(reading, name, of_first), of_first, reading)
 
 
 def _named_format(reading: Reading) -> str | None:
@@ -162,8 +164,10 @@ def _format(name: str) -> Format:
     return found
 
 
-def _read_file(reading: Reading, name: str | None) -> Iterator[Record]:
-    name = name or _recognise(reading)
+def _read_file(reading: Reading, name: str) -> Iterator[Record]:
+    if name in _TEXT_FILES and reading.source.container is not None:
+        cause = f"the format {name} is read from a text file"
+        raise InputError(Fault(cause, "Give the path of one.", reading.source.name))
     # A reply with no findings looks like plain JSON, and must not rename a folder's format.
     if reading.facts.get("format", "jsonl") == "jsonl":
         reading.facts["format"] = name
@@ -186,13 +190,17 @@ def _document_files(source: Source) -> list[Source]:
     return files
 
 
-def _read_members(reading: Reading, name: str | None) -> Iterator[Record]:
+def _read_members(reading: Reading, name: str | None, of_first: str | None) -> Iterator[Record]:
     source, members = reading.source, _document_files(reading.source)
     notice = f"Passed over {{}} of another kind in the {reading.subject}'s {source.container}."
     reading.tally(notice, "file", len(source.members) - len(members))
     are_shards = False  # if so, a last shard with one record is not named after its file
     for member in members:
-        records = _read_file(replace(reading, source=member), name)
+        one = replace(reading, source=member)
+        own = name or _recognise(one)
+        records = _read_file(one, own)
+        if own != of_first:  # the first file may be a reply with nothing to know its format by
+            records = _whole(records, own, one)
         first = list(islice(records, 2))
         are_shards |= len(first) > 1
         if len(first) == 1 and first[0].id is None and not are_shards:

@@ -110,6 +110,8 @@ def _written_tags(gold: Any, predictions: Any, result: Evaluation) -> tuple[int,
     of_gold, of_predictions = result.inputs["gold"], result.inputs["predictions"]
     if not of_gold.get("format") == of_predictions.get("format") == "conll":
         return None
+    if "tag_column" in of_gold or "tag_column" in of_predictions:
+        return None  # only the last column is compared as written
     # A pipe cannot be read twice, and tags of two schemes cannot be compared as written.
     is_readable = is_file(gold) and is_file(predictions)
     if not is_readable or of_gold.get("scheme") != of_predictions.get("scheme"):

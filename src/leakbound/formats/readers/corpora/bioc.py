@@ -10,7 +10,7 @@ from leakbound.core.arrays import Ints
 from leakbound.formats import key_names, limits, offsets
 from leakbound.formats.parsing.fields import Fields, as_list, as_meta, as_name, as_offset, as_text
 from leakbound.formats.parsing.json_values import is_json, json_values
-from leakbound.formats.parsing.rows import converted
+from leakbound.formats.parsing.rows import converted, objects_in
 from leakbound.formats.parsing.span_shapes import UNTYPED, is_brief
 from leakbound.formats.parsing.xml import parse_xml, root_name
 from leakbound.formats.readers.choosing import named
@@ -39,10 +39,28 @@ def _recognises(reading: Reading) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     rows: Any = []
     if is_json(reading.source):
-        rows = json_values(reading)
+        rows = _json_documents(reading)
     elif (root := parse_xml(reading)) is not None:
         rows = ((None, _as_json(one)) for one in root.iterfind("document"))
-    return unless_unlabelled(converted(rows, reading, _documents), reading)
+    return unless_unlabelled(_within_limit(converted(rows, reading, _record), reading), reading)
+
+
+def _within_limit(records: Iterator[Record], reading: Reading) -> Iterator[Record]:
+    """Offsets alone could make a small file's texts fill the memory."""
+    room = limits.DOCUMENT_CHARACTERS + len(reading.source.content())
+    for record in records:
+        if (room := room - len(record.text or "")) < 0:
+            reading.fault("its passages lie too far apart", "Check their offsets.", record.line)
+            return
+        yield record
+
+
+def _json_documents(reading: Reading) -> Iterator[tuple[int, Any]]:
+    """A file holds a collection, PubTator's list of documents, or documents by themselves."""
+    for line, value in json_values(reading):
+        lists = (one.get("documents", "pubtator3") for one in objects_in([value]))
+        documents = next((one for one in lists if isinstance(one, list)), [value])
+        yield from ((line, one) for one in documents)
 
 
 def _as_json(element: "Element", depth: int = 0) -> dict[str, Any]:
@@ -57,35 +75,31 @@ def _as_json(element: "Element", depth: int = 0) -> dict[str, Any]:
     return {**element.attrib, **found}
 
 
-def _documents(fields: Fields, reading: Reading, line: int) -> Iterator[Record]:
-    listed = fields.get("documents", "pubtator3")
-    for document in [fields] if listed is None else _objects(listed, "document"):
-        passages = _objects(document.need("passages"), "passage")
-        parts = [
-            *passages,
-            *(one for p in passages for one in _objects(p.get("sentences"), "sentence")),
-        ]
-        texts = sorted(
-            (_passage(one) for one in parts if one.get("text")), key=lambda one: one.offset
+def _record(document: Fields, reading: Reading, line: int) -> Record:
+    passages = _objects(document.need("passages"), "passage")
+    parts = [
+        *passages,
+        *(one for p in passages for one in _objects(p.get("sentences"), "sentence")),
+    ]
+    texts = sorted((_passage(one) for one in parts if one.get("text")), key=lambda one: one.offset)
+    spans = [
+        span
+        for holder in (document, *parts)
+        for annotation in _objects(holder.get("annotations"), "annotation")
+        for span in _spans(annotation, reading)
+    ]
+    text, placed = _joined(texts, spans)
+    # Some tools miscount a passage's own offset, and count its annotations as PubTator does.
+    if not _fit(text, placed):
+        starts = accumulate((len(one.text) + 1 for one in texts), initial=0)
+        packed = _joined(
+            [_Passage(*one) for one in zip(starts, (p.text for p in texts), strict=False)],
+            spans,
         )
-        spans = [
-            span
-            for holder in (document, *parts)
-            for annotation in _objects(holder.get("annotations"), "annotation")
-            for span in _spans(annotation, reading)
-        ]
-        text, placed = _joined(texts, spans)
-        # Some tools miscount a passage's own offset, and count its annotations as PubTator does.
-        if not _fit(text, placed):
-            starts = accumulate((len(one.text) + 1 for one in texts), initial=0)
-            packed = _joined(
-                [_Passage(*one) for one in zip(starts, (p.text for p in texts), strict=False)],
-                spans,
-            )
-            text, placed = packed if _fit(*packed) else (text, placed)
-        name = as_name(document.get("id") or "", '"id"').strip()
-        meta = {k: v for k, v in as_meta(document.get("infons"), '"infons"').items() if is_brief(v)}
-        yield Record(name or None, text, placed, meta, reading.source.name, line, derived=True)
+        text, placed = packed if _fit(*packed) else (text, placed)
+    name = as_name(document.get("id") or "", '"id"').strip()
+    meta = {k: v for k, v in as_meta(document.get("infons"), '"infons"').items() if is_brief(v)}
+    return Record(name or None, text, placed, meta, reading.source.name, line, derived=True)
 
 
 def _objects(values: object, what: str) -> list[Fields]:

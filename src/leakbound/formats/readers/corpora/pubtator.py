@@ -32,13 +32,16 @@ def unless_unlabelled(records: Iterable[Record], reading: Reading) -> Iterator[R
 
 def _records(reading: Reading) -> Iterator[Record]:
     record: Record | None = None
+    has_abstract = False
     for number, line in filled_lines(reading.source.text()):
         text, span = _TEXT.fullmatch(line), _SPAN.fullmatch(line)
         if text and text[2] == "t":
             if record:
                 yield record
             record = Record(text[1], text[3], [], {}, reading.source.name, number, span_lines=[])
-        elif text and record and text[1] == record.id:
+            has_abstract = False
+        elif text and record and text[1] == record.id and not has_abstract:
+            has_abstract = True
             record.text = f"{record.text} {text[3]}"  # the offsets count one character between
         elif span and record and span[1] == record.id and record.span_lines is not None:
             record.spans.append(RawSpan(int(span[2]), int(span[3]), span[5], text=span[4]))

@@ -75,7 +75,7 @@ class _Document:
         if not self._sentence:
             return
         gap = begin - len(self.text) // 2
-        if gap < 0 or begin > 2 * limits.DOCUMENT_CHARACTERS:
+        if gap < 0 or begin > limits.DOCUMENT_CHARACTERS:
             raise MalformedError("the sentence starts inside the last one, or far past it", _AGAIN)
         padding = " " * (gap - 1) + "\n" if gap else ""
         self.text += _utf16(padding + "\n".join(self._sentence))

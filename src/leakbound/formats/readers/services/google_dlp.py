@@ -77,7 +77,7 @@ def _span(finding: Fields, place: Fields) -> RawSpan:
 
 def _require_one_text(places: list[Fields]) -> None:
     """The reply does not say how long each part was, so such a range cannot be placed."""
-    remedy = "Inspect each text by itself, and save each reply beside the id of its document."
+    remedy = "Send each text by itself, and save each reply beside the id of its document."
     files = set()
     for place in places:
         for within in objects_in(place.get("contentlocations", "content_locations")):

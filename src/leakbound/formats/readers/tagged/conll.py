@@ -79,9 +79,6 @@ def _recognises(reading: Reading) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    if reading.source.container is not None:
-        reading.fault("CoNLL is read from a text file", "Give the path of one.")
-        return iter(())
     text = reading.source.text()
     if text.count("\n") > limits.DOCUMENT_SPANS:
         for sentence in _SENTENCE_END.split(text):
@@ -193,7 +190,7 @@ def _grid(lines: _Lines) -> Grid:
 
 
 def _true_breaks(breaks: list[int], first_column: Sequence[str]) -> list[int]:
-    """Where tokens are numbered in each sentence, a blank line that the count runs over is stray."""
+    """Where each sentence numbers its tokens, a blank line inside one count is a stray."""
     if not all(cell.isdecimal() and len(cell) < 9 for cell in first_column):
         return breaks
     kept = [at for at in breaks if not at or int(first_column[at]) != int(first_column[at - 1]) + 1]

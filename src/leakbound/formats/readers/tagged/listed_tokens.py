@@ -7,7 +7,7 @@ from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_list, as_name, as_offset
 from leakbound.formats.parsing.span_shapes import record_of
 from leakbound.formats.readers.tagged.sentences import Sentence
-from leakbound.formats.records import MalformedError, Reading
+from leakbound.formats.records import MalformedError, Reading, shown_id
 
 TOKENS = ("tokens", "words", "tokenized_text", "token")
 _SPACES = ("trailing_whitespace", "spaces", "ws", "whitespace", "space_after")
@@ -18,6 +18,8 @@ def listed(value: object) -> Sequence[Any]:
     """The value as a list, or an empty one if it is anything else."""
     if isinstance(value, list):
         return value
+    if value is None:
+        return []
     try:
         return as_list(value, "it")
     except MalformedError:
@@ -40,7 +42,7 @@ def sentence_of(fields: Fields, reading: Reading, line: int, *used: str) -> Sent
             sentence.starts = [as_offset(one.get(*key_names.START), '"start"') for one in objects]
         if all(one.key(*_SPACES) in one for one in objects):
             spaces = [one.get(*_SPACES) for one in objects]
-    sentence.tokens = [as_name(one, "a token") for one in tokens]
+    sentence.tokens = [one if type(one) is str else as_name(one, "a token") for one in tokens]
     if spaces:
         if len(spaces) != len(tokens):
             cause = f"there are {len(tokens):,} tokens and {len(spaces):,} values for their spaces"
@@ -49,6 +51,20 @@ def sentence_of(fields: Fields, reading: Reading, line: int, *used: str) -> Sent
     texts = (fields.get(key) for key in key_names.TEXT if key not in sentence.meta)
     sentence.text = next((text for text in texts if isinstance(text, str)), None)
     return sentence
+
+
+def gold_tokens(name: str, reading: Reading) -> tuple[str, list[str]]:
+    """The text and tokens of a gold document, for predictions that only number its tokens."""
+    gold = reading.gold
+    if gold is None or not gold.tokens:
+        cause = "it numbers tokens, and does not list them"
+        raise MalformedError(cause, "Evaluate it against gold that has the tokens.")
+    number = gold.numbers.get(name)
+    if number is None or number not in gold.tokens:
+        cause = f"the gold has no document {shown_id(name)} with tokens"
+        raise MalformedError(cause, "Documents pair by id.")
+    text = gold.texts[number]
+    return text, [text[start:end] for start, end in gold.tokens[number].tolist()]
 
 
 def take_ids(sentences: Sequence[Sentence]) -> None:

@@ -16,7 +16,7 @@ from leakbound.formats.records import RawSpan, Reading, Record
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _SCHEMES_WITHOUT_BEGIN = ("IO", "IOB1")
-_LONGEST_GAP = 1_000  # between tokens; past it, their offsets count in some longer text
+_PADDING = 200  # spaces for each token; past it, the offsets count in some longer text
 
 
 @dataclass(repr=False)
@@ -129,9 +129,10 @@ def _layout(sentence: Sentence, sizes: Ints, gap: str, reading: Reading) -> tupl
 
 def _padded(placed: list[tuple[int, str]]) -> str | None:
     """A text with each token at its own offset, and spaces elsewhere."""
+    longest = sum(len(token) + _PADDING for _, token in placed)
     pieces, at = [], 0
     for start, token in placed:
-        if not at <= start <= at + _LONGEST_GAP:
+        if not at <= start <= longest:
             return None
         pieces.append(" " * (start - at) + token)
         at = start + len(token)

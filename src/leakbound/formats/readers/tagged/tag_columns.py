@@ -50,6 +50,10 @@ class Grid:
                 return int(name) - 1
         return None
 
+    def position(self, column: int) -> str:
+        """Such as "3 of 4". Two files with the same position have the same layout."""
+        return f"{column + 1} of {len(self.columns)}"
+
     def name_of(self, column: int) -> str:
         return (self.names[column] if column < len(self.names) else "") or str(column + 1)
 
@@ -79,13 +83,13 @@ def chosen_tags(grid: Grid, reading: Reading) -> TagColumn | None:
     found = tag_columns(grid)
     labelled = [one for one in found if labels_in(one.seen)]
     if len(found) > 1 and any(one.cells != found[0].cells for one in found):
-        return _one_of(found, labelled, reading)
+        return _one_of(found, labelled, grid, reading)
     if labelled or (found and found[-1].place == len(grid.columns) - 1):
         return found[-1]
     bare = [one for one in _plain_columns(grid) if one.place and _holds_bare_labels(one.seen)]
     headed = grid.find(*TAG_NAMES)
     if len(bare) > 1 and headed is None:
-        return _one_of(bare, [one for one in bare if labels_in(one.seen)], reading)
+        return _one_of(bare, [one for one in bare if labels_in(one.seen)], grid, reading)
     if headed is not None:
         return _column(grid, headed)
     if found or bare or "misc" in grid.names:
@@ -204,17 +208,18 @@ def _named_tags(grid: Grid, wanted: str, reading: Reading) -> TagColumn:
     raise _no_such_column(grid, wanted, "tags", reading)
 
 
-def _one_of(found: list[TagColumn], labelled: list[TagColumn], reading: Reading) -> TagColumn:
+def _one_of(
+    found: list[TagColumn], labelled: list[TagColumn], grid: Grid, reading: Reading
+) -> TagColumn:
     """Choose among columns that differ, if the file or the gold leaves no doubt."""
     if reading.role == "predictions":  # conlleval's input has them last, after the gold's
         in_gold = reading.gold_facts.get("tag_column")
-        chosen = next((one for one in found if one.place + 1 == in_gold), found[-1])
+        chosen = next((one for one in found if grid.position(one.place) == in_gold), found[-1])
     elif len(labelled) > 1 and not reading.texts_only:
         cause = "several columns hold entity tags"
         raise choose_one(reading, cause, "tags", (one.name for one in labelled))
     else:
         chosen = (labelled or found)[0]
-        reading.facts["tag_column"] = chosen.place + 1
     _say_which(found, chosen.name, reading)
     return chosen
 

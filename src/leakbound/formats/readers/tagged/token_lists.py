@@ -31,6 +31,7 @@ from leakbound.formats.readers.tagged.tag_sets import (
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _IN_TOKEN = ("ner", "ner_tag", "label", "tag", "bio")
+_NOT_TAGS = {*TOKENS, *key_names.TEXT}
 _NAMED_FOR_TAGS = re.compile(r"tag|label|ner|pred")
 _OF_SYNTAX = re.compile(r"pos|chunk|dep")
 _NOT_ANNOTATED, _SUBWORD = "-1", "-100"
@@ -66,6 +67,7 @@ class _TagLists:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._found: list[tuple[Sentence, list[str]]] = []
+        self._plain: set[str] = set()  # the tags met so far that need no translating
         self._names: dict[str, Sequence[str]] = {}
 
     def add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
@@ -81,7 +83,11 @@ class _TagLists:
         if len(given) != len(sentence.tokens):
             cause = f"there are {len(sentence.tokens):,} tokens and {len(given):,} tags"
             raise MalformedError(cause, "Give each token one tag.")
-        self._found.append((sentence, [self._name(one, key) for one in given]))
+        names = [
+            one if type(one) is str and one in self._plain else self._name(one, key)
+            for one in given
+        ]
+        self._found.append((sentence, names))
         return []
 
     def sentences(self) -> list[Sentence]:
@@ -141,16 +147,19 @@ class _TagLists:
             given = self._names[key][number]
         if not (name := as_name(given, "a tag").strip()):
             raise MalformedError("a token has no tag", "Write O for a token that is no PII.")
+        if not name.strip(" -").isdigit():
+            self._plain.add(name)
         return name
 
 
 def _tag_lists(fields: Fields) -> list[str]:
     """The keys that hold an entity tag for each token."""
     size, found = len(listed(fields.get(*TOKENS))), []
-    for name, value in fields.others(*TOKENS, *key_names.TEXT).items():
-        key = name.strip().lower()
-        if not size or _OF_SYNTAX.search(key) or len(values := listed(value)) != size:
-            continue
+    keys = (key for key in fields.keys() if key not in _NOT_TAGS and not _OF_SYNTAX.search(key))  # noqa: SIM118
+    lists = {key: values for key in keys if len(values := listed(fields.get(key))) == size > 0}
+    if len(lists) == 1 and not lists.keys().isdisjoint(key_names.TAGS):
+        return list(lists)
+    for key, values in lists.items():
         if isinstance(values[0], str):
             seen = Counter(map(str, values))
             is_tags = (holds_tags(seen) or "O" in seen) and not are_phrases(labels_in(seen))

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any
 
+from leakbound.core.tags import OUTSIDE
 from leakbound.core.wording import counted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields, as_cell_id, as_name
 from leakbound.formats.parsing.rows import converted, rows_of, sample_fields
 from leakbound.formats.parsing.span_shapes import is_brief
 from leakbound.formats.readers.choosing import named, with_columns
+from leakbound.formats.readers.tagged.listed_tokens import gold_tokens
 from leakbound.formats.readers.tagged.sentences import Sentence, sentence_records
 from leakbound.formats.readers.tagged.tag_columns import (
     TAG_NAMES,
@@ -21,7 +23,7 @@ from leakbound.formats.readers.tagged.tag_columns import (
     tag_columns,
     token_column,
 )
-from leakbound.formats.readers.tagged.tag_sets import UNKNOWN, looks_like_tag
+from leakbound.formats.readers.tagged.tag_sets import UNKNOWN, looks_like_tag, tag_set
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _SENTENCE_ID = re.compile(r"sent(ence)?_?(#|id|idx|index|no|num|number)?")
@@ -32,7 +34,7 @@ _NUMBERED = re.compile(r"(.\D*)(\d+)")
 def _recognises(reading: Reading) -> bool:
     rows = sample_fields(reading)
     tokens = [one.get(*TOKEN_NAMES) for one in rows]
-    if not any(isinstance(one, str) for one in tokens) or any(map(_is_list, tokens)):
+    if not any(isinstance(one, str | int) for one in tokens) or any(map(_is_list, tokens)):
         return False
     tags = {str(one.get(*TAG_NAMES)).strip() for one in rows}
     # With offsets and no O, the rows are spans or a pipeline's subwords.
@@ -65,12 +67,43 @@ def read(reading: Reading) -> Iterator[Record]:
     lines = [line for line, _ in rows]
     columns: list[Sequence[str]] = [[_cell(row.get(key)) for _, row in rows] for key in keys]
     grid = Grid(columns, lines, [0], [key_names.folded(key) for key in keys])
+    if _numbers_tokens(grid):
+        return _on_gold_tokens(grid, reading)
     if not _id_columns(grid) and reading.source.values is None:  # blank rows end the sentences
         grid.breaks += [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
     wanted = named(reading, "tags")
     if wanted is not None and not wanted.isdecimal():
         wanted = key_names.TAGS[0]  # as `rows_of` has renamed it
     return grid_records(grid, with_columns(reading, {"tags": wanted} if wanted else None))
+
+
+def _numbers_tokens(grid: Grid) -> bool:
+    """Whether each row gives only the number of a token that is PII, as Kaggle's submissions do."""
+    token, tag = grid.find(*TOKEN_NAMES), grid.find(*TAG_NAMES)
+    if token is None or tag is None or grid.find(*_DOCUMENT_ID) is None:
+        return False
+    is_numbered = all(cell.isdecimal() and len(cell) < 10 for cell in grid.columns[token])
+    return is_numbered and "O" not in grid.columns[tag]
+
+
+def _on_gold_tokens(grid: Grid, reading: Reading) -> Iterator[Record]:
+    ids, numbers, cells = (
+        grid.columns[grid.find(*names) or 0]
+        for names in (_DOCUMENT_ID[::-1], TOKEN_NAMES, TAG_NAMES)
+    )
+    tags, sentences = tag_set(cells), dict[str, Sentence]()
+    for line, name, number, cell in zip(grid.lines, ids, numbers, cells, strict=True):
+        try:
+            if name not in sentences:
+                text, tokens = gold_tokens(name, reading)
+                sentences[name] = Sentence(line, tokens, [OUTSIDE] * len(tokens), name, text=text)
+            if int(number) >= len(sentences[name].tags) or not tags[cell]:
+                cause = "the row has no usable tag, or its token is past the document's last"
+                raise MalformedError(cause, "Tokens count from 0, and tags are like B-NAME.")
+            sentences[name].tags[int(number)] = tags[cell] or OUTSIDE
+        except MalformedError as error:
+            reading.fault(error.cause, error.remedy, line)
+    return sentence_records(list(sentences.values()), reading)
 
 
 def _cell(value: object) -> str:
@@ -99,6 +132,8 @@ def grid_records(
     except MalformedError as error:
         reading.fault(error.cause, error.remedy, grid.lines[0])
         return iter(())
+    if column and (column.place < len(grid.columns) - 1 or "misc" in grid.names):
+        reading.facts["tag_column"] = grid.position(column.place)
     tokens = _without_positions(grid.columns[place], reading)
     sentences = [
         Sentence(grid.lines[a], list(tokens[a:b]), tags[a:b], lines=grid.lines[a:b])

@@ -9,10 +9,16 @@ import msgspec
 from leakbound.core.arrays import Ints
 from leakbound.formats import key_names
 from leakbound.formats.offsets import words_in
-from leakbound.formats.parsing.fields import Fields, as_list
+from leakbound.formats.parsing.fields import Fields, as_list, as_name
 from leakbound.formats.parsing.rows import looked_ahead, objects_in, records_of, sample_fields
 from leakbound.formats.parsing.span_shapes import marks_in
-from leakbound.formats.readers.tagged.listed_tokens import TOKENS, listed, sentence_of, take_ids
+from leakbound.formats.readers.tagged.listed_tokens import (
+    TOKENS,
+    gold_tokens,
+    listed,
+    sentence_of,
+    take_ids,
+)
 from leakbound.formats.readers.tagged.sentences import Sentence, token_records, token_starts
 from leakbound.formats.records import (
     Format,
@@ -69,7 +75,9 @@ def _count_tokens(fields: Fields, reading: Reading) -> Iterator[bool]:
         text = " ".join(tokens)
         if "ner" in fields or reading.role != "predictions":
             text = ""  # there are no characters to count
-    starts = token_starts(text, tokens) if text else None
+    found = token_starts(text, tokens) if text else None
+    starts = set(found or ())
+    ends = {at + len(token) for at, token in zip(found or (), tokens, strict=False)}
     for span in (one for one in spans if not isinstance(one, UnplacedValue)):
         start, end = span.start, span.end
         if not 0 <= start <= end <= len(tokens):
@@ -78,10 +86,9 @@ def _count_tokens(fields: Fields, reading: Reading) -> Iterator[bool]:
             yield text[start:end] != span.text and _fitting_ends(span, tokens) != []
         elif start == end or end > len(text):
             yield True
-        elif starts is None:
+        elif found is None:
             yield _cuts_word(text, start) or _cuts_word(text, end) or text[start].isspace()
         else:
-            ends = (at + len(token) for at, token in zip(starts, tokens, strict=True))
             yield start not in starts or end not in ends
 
 
@@ -103,6 +110,12 @@ def read(reading: Reading) -> Iterator[Record]:
 
     def add(fields: Fields, reading: Reading, line: int) -> list[Record]:
         fields = _one_sentence(fields, reading) if _is_dygie(fields) else fields
+        if fields.get(*TOKENS) is None and reading.role == "predictions":
+            name = fields.get(*key_names.ID, "document", "doc_key", "orig_id")
+            text, tokens = gold_tokens(
+                as_name(len(sentences) if name is None else name, '"id"'), reading
+            )
+            fields = Fields({**fields.others("text"), "text": text, "tokens": tokens}, fields.what)
         key = fields.key(*_SPANS)
         given = fields.get(key)
         spans = None if given is None else marks_in(given, f'"{key}"', reading)
