@@ -123,9 +123,21 @@ def test_words_in_the_column_of_tags_never_become_labels(tmp_path):
     assert "not a tag" in refusal(leakbound.read, save(tmp_path / "a.conll", f"Ana {CANARY}\n"))
 
 
-def test_prose_that_starts_with_the_word_o_is_not_conll(tmp_path):
-    path = save(tmp_path / "a.txt", "O menino saiu cedo\nO Ana ligou\nO carro dela parou ali\n")
-    assert leakbound.inspect(path).format == "text"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "O menino saiu cedo\nO Ana ligou\nO carro dela parou ali\n",
+        "Call U-Haul today",
+        "Send an E-mail",
+        "Blood type O",
+        "Ana lives in Block-B",
+        "The S-Bahn was late\nAn E-mail from Bo",
+        "12 people came to the party on Friday and left early",
+        "The word misc is a label",
+    ],
+)
+def test_prose_with_words_that_look_like_tags_is_not_conll(text, tmp_path):
+    assert leakbound.inspect(save(tmp_path / "a.txt", text)).format == "text"
 
 
 def test_conllu_without_entities_is_a_corpus_but_not_gold(tmp_path):

@@ -15,6 +15,7 @@ from leakbound.formats.files.source import Source
 from leakbound.formats.offsets import words_in
 from leakbound.formats.readers.inception.projects import project_files
 from leakbound.formats.readers.refused import refuse_by_name
+from leakbound.formats.readers.text_folder import many_texts
 from leakbound.formats.records import Format, Reading, Record
 
 # Each format's module in `readers/` and its `Format`. Recognition tries them in this order, so
@@ -102,6 +103,8 @@ def every_record(reading: Reading) -> Iterator[Record]:
     if reading.source.container not in ("folder", "zip"):
         name = name or _recognise(reading)
         return _whole(_read_file(reading, name), name, reading)
+    if name in (None, "text") and (texts := many_texts(reading, _SIDECARS, format_of)):
+        return texts
     if name == "brat" or (name is None and _format("brat").recognises(reading)):
         return _read_file(reading, "brat")
     of_first = format_of(reading)

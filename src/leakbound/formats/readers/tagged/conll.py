@@ -17,7 +17,7 @@ from leakbound.formats.readers.tagged.tag_columns import (
     Grid,
     tag_columns,
 )
-from leakbound.formats.readers.tagged.tag_sets import labels_in, looks_like_tag
+from leakbound.formats.readers.tagged.tag_sets import is_placeholder, labels_in, looks_like_tag
 from leakbound.formats.readers.tagged.token_rows import grid_records
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
@@ -30,6 +30,7 @@ _SPACED_COMMENT = re.compile(r"#++(?: |\t|$)")
 # CoNLL-U's extra rows: 3-4 is the written form of two words, and 3.1 a word that is not written.
 _EXTRA_ROW = re.compile(r"\d+[-.]\d+")
 _QUOTED = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+_HEAD = CONLLU_NAMES.index("head")
 _SAMPLED_LINES = 500
 _MOST_COLUMNS = 200
 
@@ -62,20 +63,34 @@ def _recognises(reading: Reading) -> bool:
         name in (*key_names.SPANS, *key_names.START, *key_names.SURE_TEXT) for name in grid.names
     ):
         return False  # a table, whose own readers decide what a row is
-    if "misc" in grid.names or (
-        named(reading, "tags") and lines.has_header and grid.find(*TOKEN_NAMES) is not None
-    ):
+    if grid.names and not lines.has_header:  # CoNLL-U, or CoNLL-U Plus
         return True
-    has_both = grid.find(*TOKEN_NAMES) is not None and grid.find(*TAG_NAMES) is not None
-    if has_both and any("O" in row for row in lines.rows):
+    has_tags = named(reading, "tags") or (
+        grid.find(*TAG_NAMES) is not None and any("O" in row for row in lines.rows)
+    )
+    if has_tags and grid.find(*TOKEN_NAMES) is not None:
         return True
-    if 2 * sum(len(row) > 1 and looks_like_tag(row[-1]) for row in lines.rows) > len(lines.rows):
-        return True
-    # In prose, many lines may start with the word "O", but few have the same number of words.
-    widths = Counter(map(len, lines.rows))
-    is_regular = 10 * widths[len(grid.columns)] >= 9 * len(lines.rows)
-    found = tag_columns(grid) if is_regular else []
-    return any(labels_in(one.seen) or len(lines.rows) > 20 for one in found)
+    return _shows_tags(lines.rows, grid)
+
+
+def _shows_tags(rows: list[list[str]], grid: Grid) -> bool:
+    """Tell tags from prose, which has words such as "O", "E-mail" and "Block-B" too."""
+    is_regular = 10 * sum(len(row) == len(grid.columns) for row in rows) >= 9 * len(rows)
+    if 2 * sum(len(row) > 1 and looks_like_tag(row[-1]) for row in rows) > len(rows):
+        last = Counter(row[-1] for row in rows)
+        return len(rows) > 2 or (is_regular and len(grid.columns) < 6 and _are_plainly_tags(last))
+    found = tag_columns(grid) if is_regular and len(rows) > 1 else []
+    return any(
+        _are_plainly_tags(one.seen) and (labels_in(one.seen) or len(rows) > 20) for one in found
+    )
+
+
+def _are_plainly_tags(seen: Counter[str]) -> bool:
+    if seen.total() > 1 and "O" in seen:
+        return seen.total() > 20 or all(looks_like_tag(one) or is_placeholder(one) for one in seen)
+    return all(looks_like_tag(one) and one.isupper() for one in seen) and any(
+        one.startswith(("B-", "S-", "U-")) or one.endswith("-B") for one in seen
+    )
 
 
 def read(reading: Reading) -> Iterator[Record]:
@@ -184,7 +199,8 @@ def _grid(lines: _Lines) -> Grid:
     if lines.has_header:  # pandas and spreadsheets quote a cell that holds a quote
         columns = [[_unquoted(cell) for cell in cells] for cells in columns]
     names = lines.names
-    if not names and width >= len(CONLLU_NAMES) and all(map(str.isdecimal, columns[0])):
+    is_numbered = width >= len(CONLLU_NAMES) and all(map(str.isdecimal, columns[0]))
+    if not names and is_numbered and all(one == "_" or one.isdecimal() for one in columns[_HEAD]):
         names = [*CONLLU_NAMES, *[""] * (width - len(CONLLU_NAMES))]
     return Grid(columns, lines.numbers, _true_breaks(lines.breaks, columns[0]), names)
 
