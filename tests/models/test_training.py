@@ -186,6 +186,19 @@ def test_a_review_s_folder_is_gold(encoder, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("replay", "tags"),
+    [
+        (None, ["O", *(f"{role}-{label}" for label in ("LOCATION", "PERSON") for role in "BIES")]),
+        ([one["text"] for one in TEST], ["O", "B-PER", "I-PER", "B-LOCATION", "I-LOCATION"]),
+    ],
+)
+def test_a_tagger_keeps_its_own_tags_only_with_replay(tiny_bio_tagger, tmp_path, replay, tags):
+    quick(GOLD, tmp_path / "m", base=tiny_bio_tagger, replay=replay, epochs=0.1)
+    config = json.loads((tmp_path / "m/int8/config.json").read_text())
+    assert [config["id2label"][str(at)] for at in range(len(tags))] == tags
+
+
 def test_adapting_keeps_the_base_and_says_when_it_is_no_better(trained, load, tmp_path):
     model = trained[0]
     passages, replay = ([one["text"] for one in documents(seed, 30)] for seed in (4, 5))

@@ -55,6 +55,8 @@ def export_tagger(tagger: Base, settings: ModelSettings, folder: Path) -> None:
         model.config.save_pretrained(folder / form)
         tagger.tokenizer.backend_tokenizer.no_padding()
         tagger.tokenizer.save_pretrained(folder / form)
+        # Without indentation the vocabulary takes half the space.
+        tagger.tokenizer.backend_tokenizer.save(str(folder / form / "tokenizer.json"), pretty=False)
         if tagger.artifact.trained_on:
             (folder / form / HASHES_FILE).write_bytes(tagger.artifact.trained_on)
     graph, logits = folder / "onnx" / "model.onnx", _logits_module(model)

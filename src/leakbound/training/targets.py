@@ -16,7 +16,7 @@ from leakbound.detectors.kinds.models.tokens import TokenReader
 
 ANY_TAG, NO_SPAN = 0, 1  # the first two rows of `Targets.allowed`
 # For a label that lacks a role, as in BIO, the roles that stand in for it.
-_STAND_INS = {"B": "BISE", "I": "IBES", "E": "EIBS", "S": "SBIE"}
+_STAND_INS = {"O": "O", "B": "BISE", "I": "IBES", "E": "EIBS", "S": "SBIE"}
 
 
 class Mark(NamedTuple):
