@@ -114,6 +114,8 @@ def every_record(reading: Reading) -> Iterator[Record]:
 def _named_format(reading: Reading) -> str | None:
     options, flag = reading.options, reading.option("offsets")
     name = _ALIASES.get(options.format or "", options.format)
+    if name in ("jsonl", "table"):  # these say how records are stored, not how many texts they have
+        name = next((one for one in ("fields", "chat") if _format(one).recognises(reading)), name)
     if options.offsets is None or "tokens" not in words_in(options.offsets, flag):
         return name
     if name not in (None, "token-spans", "jsonl", "table"):
