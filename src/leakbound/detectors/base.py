@@ -50,6 +50,7 @@ class DetectorOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=T
     key_env: str | None = None  # the variable that holds its key
     prompt: str | None = None  # the path of a file
     request: dict[str, Any] | None = None  # more fields for each request to it
+    trust_remote_code: bool | None = None  # run the Python in a model's folder
 
 
 class Found(NamedTuple):
@@ -90,6 +91,10 @@ class Detector(ABC):
 
     def size_bytes(self) -> int | None:
         """Return the size on disk of the loaded model, if there is one."""
+        return None
+
+    def trained_on(self) -> bytes | None:
+        """Return the stored hashes of the model's training texts, if `train` made it."""
         return None
 
     def peak_memory_bytes(self) -> int | None:

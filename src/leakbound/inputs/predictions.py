@@ -29,6 +29,7 @@ from leakbound.formats.records import ReadOptions
 from leakbound.inputs.options import Options
 from leakbound.inputs.shard_workers import spread_of
 from leakbound.inputs.stale import require_same_texts
+from leakbound.inputs.trained_on_test import training_doubts
 from leakbound.labels.thresholds import Threshold, least_scores
 
 PredictionSource: TypeAlias = Documents | Callable[[str], object] | Detector
@@ -97,7 +98,7 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
         record := read_record(given, notices, sha256=found.provenance["sha256"])
     ):
         notices += require_same_texts(record, gold, found, os.fspath(given))
-        found = _with_record(found, record, record.notices())
+        found = _with_record(found, gold, record, record.notices())
         later = enumerate(record.later_runs, 2)
         found = _as_runs([found, *(_later_run(given, *run, gold, options) for run in later)])
     return replace(found, notices=[*found.notices, *notices])
@@ -128,7 +129,7 @@ def _of_detection(detection: Detection, gold: Corpus, reading: ReadOptions | Non
     runs = (detection, *detection.later_runs)
     return _as_runs(
         [
-            _with_record(read_predictions(run, gold, reading), run.record, run.notices)
+            _with_record(read_predictions(run, gold, reading), gold, run.record, run.notices)
             for run in runs
         ]
     )
@@ -178,7 +179,9 @@ def _documents(found: Predictions, gold: Corpus, threshold: Threshold | None) ->
     ]
 
 
-def _with_record(found: Predictions, record: RunRecord, notices: Sequence[str]) -> Predictions:
+def _with_record(
+    found: Predictions, gold: Corpus, record: RunRecord, notices: Sequence[str]
+) -> Predictions:
     provenance = found.provenance | {
         "sha256": record.predictions_sha256,
         "identity": record.identity,
@@ -186,4 +189,5 @@ def _with_record(found: Predictions, record: RunRecord, notices: Sequence[str]) 
         "failed_documents": record.failed_documents,
         "unread": msgspec.to_builtins(record.unread),
     }
-    return replace(found, provenance=provenance, notices=[*found.notices, *notices])
+    doubts = [*found.doubts, *training_doubts(record, gold)]
+    return replace(found, provenance=provenance, notices=[*found.notices, *notices], doubts=doubts)

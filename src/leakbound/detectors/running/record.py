@@ -49,12 +49,17 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     unread: Unread = Unread()
     text_hashes: bytes | None = None  # a short hash of each document's id and text, sorted
     later_runs: tuple[str, ...] = ()  # with `repeats`, the `predictions_sha256` of runs 2, 3, ...
+    trained_on: bytes | None = None  # the `text_hashes` of those that the model was trained on
 
     def changed(self, documents: Iterable[tuple[str, str]]) -> list[str]:
         """Return the ids of the (id, text) pairs that the detector was not given."""
-        hashes = self.text_hashes or b""
-        known = {hashes[at : at + _HASH_BYTES] for at in range(0, len(hashes), _HASH_BYTES)}
+        known = _hash_set(self.text_hashes)
         return [name for name, text in documents if _digest(name, text)[:_HASH_BYTES] not in known]
+
+    def count_trained_on(self, documents: Iterable[tuple[str, str]]) -> int:
+        """Count the (id, text) pairs that the model was trained on."""
+        known = _hash_set(self.trained_on)
+        return sum(_digest(name, text)[:_HASH_BYTES] in known for name, text in documents)
 
     def notices(self) -> list[str]:
         """Return the notices that belong with any figure from these predictions."""
@@ -82,6 +87,11 @@ def hashes_of(documents: Iterable[tuple[str, str]]) -> tuple[str, bytes]:
     digests = sorted(_digest(name, text) for name, text in documents)
     whole = hashlib.sha256(b"".join(digests)).hexdigest()
     return whole, b"".join(digest[:_HASH_BYTES] for digest in digests)
+
+
+def _hash_set(hashes: bytes | None) -> set[bytes]:
+    joined = hashes or b""
+    return {joined[at : at + _HASH_BYTES] for at in range(0, len(joined), _HASH_BYTES)}
 
 
 def _digest(name: str, text: str) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import listing, quoted
+from leakbound.detectors.adapting.trained_on import trained_on
 from leakbound.detectors.base import Found
 from leakbound.detectors.registry import DetectorSource, members_of
 from leakbound.detectors.running.detection import (
@@ -171,6 +172,7 @@ class Runner:
             if everyone or each.id in spans
         ]
         whole, by_document = hashes_of((each.id, each.text or "") for each in corpus)
+        seen = trained_on(corpus, [member.loaded.trained_on for member in self._members])
         record = RunRecord(
             predictions_sha256=predictions_sha256(documents),
             texts_sha256=whole,
@@ -180,6 +182,7 @@ class Runner:
             documents=len(corpus),
             failed_documents=len(findings.failures),
             unread=findings.unread,
+            trained_on=hashes_of((each.id, each.text or "") for each in seen)[1] or None,
         )
         notices = [*findings.notices, *record.notices(), *notices]
         return Detection(documents, record, findings.failures, notices)

@@ -42,6 +42,7 @@ class Loaded(NamedTuple):
     seconds: float | None  # None if the model was loaded elsewhere, or beforehand
     model_bytes: int | None
     notices: Sequence[str] = ()
+    trained_on: bytes | None = None
 
 
 class Call(msgspec.Struct, frozen=True):
@@ -120,7 +121,8 @@ class InProcess(Worker):
             identity = _identity(name, self._detector)
             timed = isinstance(recipe.source, str) and self._detector.loads_here
             size, notices = self._detector.size_bytes(), tuple(self._detector.notices())
-            self.loaded = Loaded(identity, seconds if timed else None, size, notices)
+            trained_on = self._detector.trained_on()
+            self.loaded = Loaded(identity, seconds if timed else None, size, notices, trained_on)
         except LeakboundError:
             raise
         except (Exception, SystemExit) as error:
