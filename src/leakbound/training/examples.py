@@ -72,7 +72,7 @@ def examples_of(
         notices = inserter.notices()
     if data.replay.training and labeller:
         replayed, replay_validation = (_replayed(part, labeller) for part in data.replay)
-        wanted = _REPLAY_SHARE * _characters(training) / _characters(replayed)
+        wanted = _REPLAY_SHARE * _size(training) / _size(replayed)
         training += replayed * min(math.ceil(wanted), _MOST_REPLAYS)
         validation += replay_validation
     return Examples(training, validation, held_out, notices)
@@ -168,5 +168,6 @@ def _mark(span: Span) -> Mark:
     return Mark(span.start, span.end, (span.label,))
 
 
-def _characters(examples: Sequence[Example]) -> int:
-    return sum(len(example.text) for example in examples)
+def _size(examples: Sequence[Example]) -> int:
+    """Count bytes of UTF-8, which follow tokens across scripts better than characters do."""
+    return sum(len(example.text.encode(errors="replace")) for example in examples)

@@ -12,6 +12,7 @@ from leakbound.detectors.adapting.answers import in_order
 from leakbound.detectors.adapting.extras import require, versions
 from leakbound.detectors.base import Detector, DetectorOptions, Found
 from leakbound.detectors.kinds.models import hf, pytorch
+from leakbound.detectors.kinds.models import openmed_privacy_filter as privacy_filter
 from leakbound.detectors.kinds.models.artifacts import SETTINGS_FILES, Source, matching
 from leakbound.detectors.kinds.models.classifier import tags_of, token_limit
 from leakbound.detectors.kinds.models.library import (
@@ -22,7 +23,14 @@ from leakbound.detectors.kinds.models.library import (
     threshold_of,
 )
 
-OPTIONS = WINDOW_OPTIONS | {"device", "language", "revision", "threads", "threshold"}
+OPTIONS = WINDOW_OPTIONS | {
+    "device",
+    "language",
+    "revision",
+    "threads",
+    "threshold",
+    "trust_remote_code",
+}
 
 # OpenMed takes out invisible characters and then strips the text, even when told to preserve
 # whitespace, and its offsets move by what it stripped.
@@ -42,19 +50,28 @@ class _OpenMed(LibraryDetector):
     library = "OpenMed"
 
     def __init__(self, name: str | None, windowing: Windowing, options: DetectorOptions) -> None:
-        self._openmed = openmed = require("openmed", "openmed")
+        openmed = require("openmed", "openmed")
         device = pytorch.prepare_device(options, "openmed")
         source = Source("openmed", name, options.revision)
         tags_of(hf.read_config(source), source.name)
-        weights = source.torch_weights()
-        hf.trained_model(source, weights)  # OpenMed would run one whose head is random.
-        artifact = source.artifact(weights, matching(source.folder, SETTINGS_FILES))
         # Given a folder, OpenMed loads the files that were hashed. Given its default model's
         # name, it would choose another for each language.
         folder = str(source.folder.absolute())
+        is_privacy_filter = privacy_filter.is_privacy_filter(folder)
+        is_trusted = bool(options.trust_remote_code)
+        code = privacy_filter.own_code(source, is_privacy_filter, is_trusted=is_trusted)
+        self._notices = code.notices
+        weights = source.torch_weights()
+        artifact = source.artifact(weights, [*matching(source.folder, SETTINGS_FILES), *code.files])
+        # OpenMed would run a model whose head is random.
+        hf.trained_model(source, weights, trust_remote_code=is_trusted)
         config = openmed.OpenMedConfig(device=str(device), backend="hf")
         loader = openmed.ModelLoader(config)
-        pipeline = loader.create_pipeline(folder, aggregation_strategy="simple")
+        if is_privacy_filter:
+            pipeline, self._extract_pii = privacy_filter.load(folder, str(device), is_trusted)
+        else:
+            pipeline = loader.create_pipeline(folder, aggregation_strategy="simple")
+            self._extract_pii = openmed.extract_pii
         self._tokenizer = pipeline.tokenizer
         limit = token_limit(pipeline.model.config.to_dict(), self._tokenizer.model_max_length)
         self._room = (limit or 512) - self._tokenizer.num_special_tokens_to_add()
@@ -72,15 +89,20 @@ class _OpenMed(LibraryDetector):
             **windowing._asdict(),
             "language": self._request["lang"],
             "threshold": self._request["confidence_threshold"],
-            "device": pytorch.device_name(pipeline.device),
+            "device": pytorch.device_name(pipeline.model.device),
             "libraries": versions("openmed", "pysbd", "transformers", "torch", "tokenizers"),
         }
+        if is_trusted:
+            settings["code_sha256"] = code.sha256(source.folder)
         super().__init__(artifact, settings)
+
+    def notices(self) -> Sequence[str]:
+        return self._notices
 
     def _warm_up(self) -> None:
         """Make a first call, in which OpenMed finishes loading and rejects an unknown language."""
         try:
-            self._openmed.extract_pii("Ana Silva called.", **self._request)
+            self._extract_pii("Ana Silva called.", **self._request)
         except ValueError as error:
             if "language" not in str(error).lower():
                 raise
@@ -96,7 +118,7 @@ class _OpenMed(LibraryDetector):
         if not (stripped := text[shift:].rstrip()):
             return []
         try:
-            entities = self._openmed.extract_pii(stripped, **self._request).entities
+            entities = self._extract_pii(stripped, **self._request).entities
         except ValueError as error:
             if getattr(error, "code", None) != "suspicious_content":
                 raise
