@@ -52,7 +52,7 @@ def test_the_demo_is_reviewed_to_its_verdict_by_keys_alone(visit, tmp_path):
         assert "fail" in report.value.text_content(".verdict")
         assert server.stop() == 1
     assert "fail: masked_recall >= 0.9" in server.printed
-    stored = run("review", tmp_path / "leakbound-demo-review", "--json")
+    stored = run("review", tmp_path / "leakbound-demo-review-en", "--json")
     recall = stored.json["overall"]["masked_recall"]
     assert (stored.status, recall["total"] - recall["hits"]) == (1, marked)
 
@@ -67,7 +67,7 @@ def test_a_confirmed_answer_survives_a_kill_and_the_same_command_resumes(visit, 
         due = reviewer.read("text")
         server.stop(signal.SIGKILL)
     reviewer.press("Enter")
-    assert "not saved" in reviewer.read("problem")
+    assert "does not answer" in reviewer.read("problem")
     assert reviewer.read("heading") == "Passage 4"
     reviewer.complaints.clear()  # the refused connection
     with served(*arguments) as server:

@@ -84,7 +84,7 @@ def review(
     the result, and the same command resumes. With no arguments it tries the demo corpus, in
     English or in --language ja or zh.
 
-    leakbound review notes/ --detector presidio --floor masked_recall=0.9
+    leakbound review notes/ -d presidio --floor masked_recall=0.9
     leakbound review notes/ predictions.jsonl -o review/
     leakbound review review/ --html report.html
     """
@@ -100,14 +100,16 @@ def review(
     if corpus is None:
         if detector is not None:
             raise InputError(Fault("there is no corpus", "Name the documents before --detector."))
-        output, detector, floor = output or demo.FOLDER, demo.DETECTOR, floor or [demo.FLOOR]
-        corpus = demo.demo_corpus(options.pop("language", "en"), Path(output))
+        corpus, output = demo.corpus_and_folder(options.pop("language", "en"), output)
+        detector, floor = demo.DETECTOR, floor or [demo.FLOOR]
         guidelines = guidelines or demo.GUIDELINES
         show_notices([f"The demo reviews the built-in detector, {detector}, on {corpus}."])
     if is_review(corpus) and predictions is None and detector is None:
         if output is not None:
             cause = "a review's folder is only reported on, so -o has nothing to hold"
             raise InputError(Fault(cause, "To save the result, use --json or --html."))
+        if is_served:
+            show_notices(["A folder alone gives the result. To go on, repeat the first command."])
         is_served = False
     elif not is_served and not is_review(output or _FOLDER):
         raise no_review(corpus if predictions is None and detector is None else output or _FOLDER)

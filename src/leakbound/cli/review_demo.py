@@ -8,7 +8,7 @@ import msgspec
 from leakbound.core.errors import require_choice
 from leakbound.core.files import exists, write_atomically
 
-FOLDER, DETECTOR, FLOOR = "leakbound-demo-review", "patterns", "masked_recall=0.9"
+DETECTOR, FLOOR = "patterns", "masked_recall=0.9"
 GUIDELINES = (
     "Mark the names of people and organisations, places, addresses, dates, ages, phone numbers, "
     "email and web addresses, and account or ID numbers.\n\n"
@@ -17,12 +17,13 @@ GUIDELINES = (
 )
 
 
-def demo_corpus(language: str, beside: Path) -> str:
+def corpus_and_folder(language: str, output: str | None) -> tuple[str, str]:
     """Write the documents without their spans, so that the review can later serve as gold."""
     lines = (files("leakbound.fixtures") / "data" / "demo.jsonl").read_bytes().splitlines()
     documents = [msgspec.json.decode(line) for line in lines]
     require_choice("demo language", language, sorted({d["meta"]["language"] for d in documents}))
-    path = beside.with_name(f"leakbound-demo-{language}.jsonl")
+    folder = output or f"leakbound-demo-review-{language}"
+    path = Path(folder).parent / f"leakbound-demo-{language}.jsonl"
     if not exists(path):
         chosen = [
             {name: document[name] for name in ("id", "text", "meta")}
@@ -30,4 +31,4 @@ def demo_corpus(language: str, beside: Path) -> str:
             if document["meta"]["language"] == language
         ]
         write_atomically(path, msgspec.json.Encoder().encode_lines(chosen))
-    return str(path)
+    return str(path), folder

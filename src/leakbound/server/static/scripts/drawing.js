@@ -37,7 +37,8 @@ function placed(kind, { x, y, width, height }) {
 function rule(passage) {
   const line = element("div", "rule");
   const boxes = boxesOf(passage);
-  if (boxes.length) setPixels(line, { top: boxes[0].top, height: boxes.at(-1).bottom - boxes[0].top });
+  if (boxes.length)
+    setPixels(line, { top: boxes[0].top, height: boxes.at(-1).bottom - boxes[0].top });
   return line;
 }
 
@@ -70,7 +71,8 @@ function setPixels(target, lengths) {
 /** The passage as a screen reader gives it: "Call [masked as PERSON: Ana] today." */
 export function transcriptOf(draft) {
   const { text, start, editableStart, end } = draft.passage;
-  let written = editableStart > start ? `[mask continued: ${text.slice(start, editableStart)}]` : "";
+  let written =
+    editableStart > start ? `[mask continued: ${text.slice(start, editableStart)}]` : "";
   let offset = editableStart;
   for (const mark of draft.marks) {
     const value = draft.passage.valueOf(mark);

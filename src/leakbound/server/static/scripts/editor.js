@@ -153,7 +153,9 @@ export class Editor {
       return this.takeOff();
     }
     if (there) return this.mark(there);
-    const word = (byCharacter ? [character] : this.draft.words).find((one) => overlaps(one, character));
+    const word = (byCharacter ? [character] : this.draft.words).find((one) =>
+      overlaps(one, character),
+    );
     if (!word || character.kind === "space") return this.select(null);
     this.mark(this.#adjoinsGrowing(word) ? covering(this.#growing, word) : word);
     this.#growing = this.cursor;
@@ -162,7 +164,10 @@ export class Editor {
   #adjoinsGrowing(word) {
     const growing = this.#growing;
     if (!growing) return false;
-    const gap = { start: Math.min(growing.end, word.end), end: Math.max(growing.start, word.start) };
+    const gap = {
+      start: Math.min(growing.end, word.end),
+      end: Math.max(growing.start, word.start),
+    };
     return /^[ \u00a0\u3000・·]?$/.test(this.draft.passage.valueOf(gap));
   }
 
@@ -180,7 +185,11 @@ export class Editor {
     if (!repeats.length) {
       return hint("Mark a value that stands more than once in this passage, then use this.");
     }
-    if (isOnMark) this.draft.change([], repeats.map((one) => ({ ...one, label: current.label })));
+    if (isOnMark)
+      this.draft.change(
+        [],
+        repeats.map((one) => ({ ...one, label: current.label })),
+      );
     else this.draft.change(repeats, []);
     this.select(this.cursor);
     hint(`${isOnMark ? "Marked" : "Took off"} ${counted(repeats.length, "more occurrence")}.`);

@@ -9,6 +9,7 @@ import { showProgress } from "./progress.js";
 import { call } from "./requests.js";
 
 const RETRY_MILLISECONDS = 3000;
+const PATIENCE_MILLISECONDS = 1000;
 
 export class Flow {
   view = null;
@@ -65,6 +66,7 @@ export class Flow {
     if (this.isBusy) return;
     this.#setBusy(true);
     clearTimeout(this.#retry);
+    const slow = setTimeout(hint, PATIENCE_MILLISECONDS, "Waiting for the next passage…");
     let view;
     try {
       view = await call(name, { reviewer: this.#reviewer, ...body });
@@ -72,6 +74,7 @@ export class Flow {
       showProblem(error.message);
       return;
     } finally {
+      clearTimeout(slow);
       this.#setBusy(false);
     }
     this.#show(view);
@@ -85,7 +88,7 @@ export class Flow {
   #show(view) {
     this.view = view;
     this.draft = view.passage && this.#draftOf(new Passage(view.passage));
-    showProblem(view.problem ?? "");
+    showProblem(view.problem ? `Error: ${view.problem}` : "");
     hint(view.note ?? "");
     this.#onView();
     // Other reviewers hold the last passages, and may yet leave them.

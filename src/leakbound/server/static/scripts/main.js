@@ -145,7 +145,10 @@ async function start() {
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick);
   listenToPointer(editor, () => flow.draft && !flow.question && !flow.isBusy);
-  window.addEventListener("beforeunload", (event) => flow.hasUnsavedMarks && event.preventDefault());
+  window.addEventListener(
+    "beforeunload",
+    (event) => flow.hasUnsavedMarks && event.preventDefault(),
+  );
   new ResizeObserver(() => {
     if (!flow.draft) return;
     fit();

@@ -17,7 +17,9 @@ export function showProgress(progress) {
   showLeaks(progress);
   showVerdict(progress);
   const { planted, caught, hints } = progress;
-  byId("checks").textContent = planted ? `you caught ${number(caught)} of ${number(planted)}` : "none yet";
+  byId("checks").textContent = planted
+    ? `you caught ${number(caught)} of ${number(planted)}`
+    : "none yet";
   byId("hints").replaceChildren(...hints.map((hint) => element("li", "", hint)));
 }
 
@@ -69,7 +71,13 @@ function showLeaks({ leaks, masked, leaks_by_label }) {
   }
   const most = Math.max(...rows.map(([, count]) => count));
   const items = rows.map(([label, count]) => {
-    const item = element("li", "", element("span", "", label), " ", element("b", "", number(count)));
+    const item = element(
+      "li",
+      "",
+      element("span", "", label),
+      " ",
+      element("b", "", number(count)),
+    );
     item.style.setProperty("--share", count / most);
     return item;
   });
@@ -81,12 +89,16 @@ function showVerdict({ verdict, low, high, floor }) {
   // The announcement is made once. The figures beside it go on moving.
   if (banner.dataset.verdict !== String(verdict)) {
     banner.dataset.verdict = verdict;
-    byId("verdict-word").textContent = isSettled(verdict) ? `The verdict is settled: ${verdict}.` : "";
+    byId("verdict-word").textContent = isSettled(verdict)
+      ? `The verdict is settled: ${verdict}.`
+      : "";
   }
   banner.classList.toggle("settled", isSettled(verdict));
   if (!isSettled(verdict)) return;
   const bound =
-    verdict === "pass" ? `at least ${percent(low, Math.floor)}` : `at most ${percent(high, Math.ceil)}`;
+    verdict === "pass"
+      ? `at least ${percent(low, Math.floor)}`
+      : `at most ${percent(high, Math.ceil)}`;
   byId("verdict-reason").textContent =
     `The detector masks ${bound} of the PII, and the floor is ${asGiven(floor)}. ` +
     "You can stop here.";

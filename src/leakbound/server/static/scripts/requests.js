@@ -1,7 +1,7 @@
 // Call the server. Every address is relative, so it carries the secret of the page's own.
 
 const STOPPED =
-  "The server does not answer, so this was not saved. Your earlier answers are safe. " +
+  "The server does not answer, so this may not have been saved. Your earlier answers are safe. " +
   "If it has stopped, run the same command again and open the address that it prints.";
 
 export async function call(name, body = {}) {
@@ -18,7 +18,7 @@ export async function call(name, body = {}) {
     throw new Error(STOPPED);
   }
   if (response.ok) return response.json();
-  // A server that was started again has another secret, and refuses this page.
-  const isStale = response.status === 403;
-  throw new Error(isStale ? STOPPED : await response.text());
+  // A server that was started again has another secret, and one that is stopping hangs up.
+  const isGone = response.status === 403 || response.headers.get("Connection") === "close";
+  throw new Error(isGone ? STOPPED : `Error: ${await response.text()}`);
 }

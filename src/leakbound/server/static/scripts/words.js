@@ -1,6 +1,10 @@
 // Cut text into what can be selected: characters, the pieces that a drag takes, and words.
 
-const scripts = (names) => names.split(" ").map((name) => `\\p{scx=${name}}`).join("");
+const scripts = (names) =>
+  names
+    .split(" ")
+    .map((name) => `\\p{scx=${name}}`)
+    .join("");
 const startsWith = (names) => new RegExp(`^[${scripts(names)}]`, "u");
 
 const LETTER = /^[\p{L}\p{N}\p{M}]/u;
