@@ -1,4 +1,4 @@
-"""Selecting and marking in a real browser. The offsets checked are those sent to the server."""
+"""Selecting and marking in a real browser. The offsets checked are those that the page sends."""
 
 import pytest
 from served_reviews import Reviewer, served
@@ -31,6 +31,8 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="module")
 def shared_page(browser, server):
     reviewer = Reviewer(browser, server.address).start("Ana")
+    # No answer reaches the server, so the passage stays open for the next test.
+    reviewer.page.route("**/api/answer", lambda route: route.abort())
     assert reviewer.passage["text"] == TEXT
     assert len(reviewer.passage["masks"]) == 1, "with this seed, the mask is not planted"
     yield reviewer
@@ -47,8 +49,6 @@ def reviewer(shared_page):
 
 
 def sent_spans(reviewer):
-    """Press Enter, but keep the answer from the server, so that the passage stays open."""
-    reviewer.page.route("**/api/answer", lambda route: route.abort(), times=1)
     with reviewer.page.expect_request("**/api/answer") as request:
         reviewer.press("Enter")
     spans = request.value.post_data_json["spans"]
