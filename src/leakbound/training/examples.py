@@ -148,6 +148,10 @@ class _Inserter:
             f"Made {counted(self._languages.total(), 'passage')} with synthetic insertions, by "
             f"language: {languages}. --locale chooses the language."
         ]
+        if self._languages["und"]:
+            said.append(
+                f'"und" is none of {listing(self._phrases)}; such passages got the first of those.'
+            )
         if lacking := [label for label, known in self._labels.items() if not known]:
             said.append(f"The base has no label for {listing(lacking)}, so none is taught.")
         return said

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from leakbound.core.activity import activity
 from leakbound.core.files import write_atomically
 from leakbound.core.version import __version__
 from leakbound.core.wording import counted
@@ -45,7 +46,8 @@ class Run:
         self._data, self._recipe, self._options, self._progress = data, recipe, options, progress
         self._trained_on = TrainedOn.of(data.texts())
         refuse_overlap(data.tests, self._trained_on)
-        self._base = open_base(recipe.base, recipe.revision)
+        with activity("downloading and loading the base"):
+            self._base = open_base(recipe.base, recipe.revision)
         if self._base.artifact.trained_on:
             inherited = TrainedOn.from_bytes(self._base.artifact.trained_on)
             refuse_overlap(data.tests, inherited)
