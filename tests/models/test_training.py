@@ -11,6 +11,7 @@ from tiny_models import build_encoder, sentencepiece_tokenizer
 
 import leakbound
 from leakbound import InputError
+from leakbound.detectors.running.record import read_record
 from leakbound.training import loop, vocabulary
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -129,7 +130,11 @@ def test_a_test_on_the_training_set_is_doubted_even_from_saved_predictions(train
     )
     assert doubted.verdict == "insufficient"
     assert [doubt.code for doubt in doubted.doubts] == ["trained-on-test"]
-    assert leakbound.audit(seen, tmp_path / "found.jsonl").checks["leakage"].status == "not_met"
+    audited = leakbound.audit(seen, tmp_path / "found.jsonl")
+    assert (audited.checks["leakage"].status, audited.doubts) == ("not_met", doubted.doubts)
+    leakbound.detect([*GOLD, *TEST], detector, output=tmp_path / "all.jsonl")
+    record = read_record(tmp_path / "all.jsonl")
+    assert record.count_trained_on((one["id"], one["text"]) for one in TEST) == 0
     assert leakbound.evaluate(TEST, detector=detector, **floor).verdict == "pass"
 
 

@@ -50,6 +50,31 @@ def test_viterbi_finds_the_path_that_exhaustive_search_finds(names, grammar, len
         assert best_legal_path(logits, tags).tolist() == legal[sums.argmax()].tolist()
 
 
+def test_viterbi_adds_each_transition_bias_as_exhaustive_search_does():
+    names = ["O", "B-P", "I-P", "E-P", "S-P"]
+    steps = {
+        "background_stay": "OO",
+        "background_to_start": "OB OS",
+        "inside_to_continue": "BI II",
+        "inside_to_end": "BE IE",
+        "end_to_background": "EO SO",
+        "end_to_start": "EB ES SB SS",
+    }
+    every = map("".join, itertools.product("OBIES", repeat=4))
+    legal = [path for path in every if re.fullmatch("(O|S|BI*E)*", path)]
+    random = np.random.default_rng(0)
+    for logits in random.normal(size=(100, 4, 5)).astype(np.float32):
+        biases = dict(zip(steps, random.normal(size=6), strict=True))
+        bias = {pair: biases[name] for name, pairs in steps.items() for pair in pairs.split()}
+        sums = [
+            sum(logits[at, "OBIES".index(role)] for at, role in enumerate(path))
+            + sum(bias[path[at : at + 2]] for at in range(3))
+            for path in legal
+        ]
+        found = best_legal_path(logits, TagSet(names), biases)
+        assert "".join("OBIES"[tag] for tag in found) == legal[np.argmax(sums)]
+
+
 def test_viterbi_gives_a_tie_to_the_earlier_tag():
     logits = np.array([[0, 1, 2, 1, 0]], np.float32)
     assert best_legal_path(logits, TagSet(BIO)).tolist() == [1]

@@ -8,7 +8,7 @@ from leakbound.analysis.audit import origin
 from leakbound.analysis.audit.agreement import agreement
 from leakbound.analysis.audit.card import Card
 from leakbound.analysis.audit.distribution import distribution
-from leakbound.analysis.audit.leakage import leakage
+from leakbound.analysis.audit.leakage import leakage, trained_on_test
 from leakbound.analysis.audit.padding import padding
 from leakbound.analysis.audit.repeats import replication, stability
 from leakbound.analysis.audit.result import Audit, Check
@@ -74,6 +74,7 @@ def audit(subject: Subject, given: Evidence) -> Audit:
         checks=checks,
         padding=padding(subject),
         suspect_gold=suspect_gold(subject),
+        doubts=trained_on_test(subject),
         notices=[
             *(notice for one in supplied.values() for notice in one.notices),
             *unit_notices(gold, subject.units),

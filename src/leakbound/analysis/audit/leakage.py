@@ -14,6 +14,7 @@ from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.text_hashes import NO_TEXT, Hashes, among, block_lines
 from leakbound.core.arrays import Flags, Ints, add_up
 from leakbound.core.corpus import Corpus
+from leakbound.core.doubts import Doubt
 from leakbound.core.wording import counted
 from leakbound.inputs.trained_on_test import TRAINED_ON_TEST
 
@@ -28,10 +29,21 @@ _MAX_COPIED = 0.01
 _MAX_SEEN = 0.8
 
 
+def trained_on_test(subject: Subject) -> list[Doubt]:
+    found = subject.predictions.doubts if subject.predictions else ()
+    return [doubt for doubt in found if doubt.code == TRAINED_ON_TEST]
+
+
 def leakage(subject: Subject, train: Corpus | None) -> Check:
-    for doubt in subject.predictions.doubts if subject.predictions else ():
-        if doubt.code == TRAINED_ON_TEST:
-            return Check("not_met", doubt.sentence, doubt.remedy, {"doubt": doubt.code})
+    found = _against_training_set(subject, train)
+    for doubt in trained_on_test(subject):
+        finding = f"{doubt.sentence} This is the doubt {doubt.code}."
+        finding += "" if train is None else f" {found.finding}"
+        return Check("not_met", finding, doubt.remedy, found.figures)
+    return found
+
+
+def _against_training_set(subject: Subject, train: Corpus | None) -> Check:
     if train is None:
         step = "Pass what the detector was trained or tuned on as --train."
         return not_supplied("training set", step)

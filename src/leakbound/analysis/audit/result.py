@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 from leakbound.analysis.shared.figures import Estimate
+from leakbound.core.doubts import Doubt
 
 Status: TypeAlias = Literal["met", "not_met", "unknown"]
 
@@ -63,6 +64,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="au
     padding: Padding
     suspect_gold: SuspectGold
     notices: list[str]
+    doubts: list[Doubt] = []  # that the predictions' model was trained on this gold
 
 
 def not_supplied(what: str, next_step: str) -> Check:
