@@ -18,7 +18,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.bench
-	for one in speed scale coverage stopping certified_threshold audit; do \
+	for one in speed scale coverage stopping certified_threshold audit review review_scale; do \
 		$(BIN)/python benchmarks/$$one.py || exit; done
 
 $(BIN)/python:

@@ -39,6 +39,7 @@ MADE = {
     "curve": ("curve.json", f"curve {_BOTH} --floor recall=0.5"),
     "plan": ("plan.json", f"plan {_BOTH} --floor recall=0.6"),
     "draw": ("drawn.draw.json", "sample gold.jsonl -n 6 --by domain -o drawn.json"),
+    "review": ("review.json", "review review"),
     "inspection": ("inspection.json", "inspect gold.jsonl"),
     "identity": ("found.jsonl.identity.json", "detect gold.jsonl -d patterns -o found.jsonl"),
 }
@@ -51,6 +52,7 @@ def make(folder):
 
     for name in (*WRITTEN.values(), *INPUTS):
         shutil.copy(STORED / name, folder)
+    shutil.copytree(STORED / "review", Path(folder, "review"))
     with contextlib.chdir(folder):
         for file, command in MADE.values():
             done = run(*command.split(), "--json")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.api.verdicts import FalseUnlessPassed
 from leakbound.core.doubts import accepted_codes
 from leakbound.core.files import StrPath
 from leakbound.gates import check as gate
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Check(ResultWithVerdict, evidence.Check, frozen=True):
+class Check(FalseUnlessPassed, evidence.Check, frozen=True):
     """The evidence of a policy. It is true only if its `verdict` is a pass."""
 
     def _lines(self) -> "list[Text]":

@@ -11,7 +11,7 @@ from leakbound.analysis.shared.targets import checked_limits
 from leakbound.api.errors import Errors, Names, ScoredInputs
 from leakbound.api.keywords import Keywords
 from leakbound.api.origin import Origin
-from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.api.verdicts import FalseUnlessPassed
 from leakbound.core.doubts import accepted_codes
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class Evaluation(ResultWithVerdict, analysis.Evaluation, frozen=True, dict=True):
+class Evaluation(FalseUnlessPassed, analysis.Evaluation, frozen=True, dict=True):
     """The figures, as `result.overall.recall.low` or `result.labels["PERSON"].recall.hits`."""
 
     def _lines(self) -> "list[Text]":

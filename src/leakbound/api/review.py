@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from leakbound.api.verdicts import ResultWithVerdict
+from leakbound.api.verdicts import FalseUnlessPassed
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError, require
 from leakbound.core.files import StrPath
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 
-class ReviewResult(ResultWithVerdict, stored.ReviewResult, frozen=True, dict=True):
+class ReviewResult(FalseUnlessPassed, stored.ReviewResult, frozen=True, dict=True):
     """The `verdict` and the figures. `overall.masked_recall.low` is the adjusted bound."""
 
     def _lines(self) -> "list[Text]":

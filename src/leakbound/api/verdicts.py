@@ -16,14 +16,20 @@ class ResultWithVerdict(Result):
         @property
         def verdict(self) -> Verdict | None: ...
 
-    def __bool__(self) -> bool:
-        """False if a target did not pass, so that `assert evaluate(..., floor=...)` can fail."""
-        return self.verdict in (None, "pass")
-
     def assert_passed(self) -> None:
         """For a test: fail with the whole report, on too little evidence as on a failure."""
         __tracebackhide__ = True
         if self.verdict is None:
             raise AssertionError("no target was set, so nothing has passed")
-        if not self:
+        if self.verdict != "pass":
             raise AssertionError(f"\n{self}")
+
+
+class FalseUnlessPassed(ResultWithVerdict):
+    """For a result that is mainly its verdict. A curve, a sweep or a probing is always true."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        """False if a target did not pass, so that `assert evaluate(..., floor=...)` can fail."""
+        return self.verdict in (None, "pass")
