@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from leakbound.api.sample import sample as sample
     from leakbound.api.synth import synth as synth
     from leakbound.api.threshold import threshold as threshold
+    from leakbound.api.train import export as export
+    from leakbound.api.train import train as train
     from leakbound.core.documents import Document as Document
     from leakbound.core.documents import Span as Span
     from leakbound.core.errors import DetectorError as DetectorError
@@ -47,6 +49,7 @@ _EXPORTS = {
     "detect": "api.detect",
     "errors": "api.errors",
     "evaluate": "api.evaluate",
+    "export": "api.train",
     "inspect": "api.inspect",
     "load": "stored",
     "lock": "api.lock",
@@ -59,6 +62,7 @@ _EXPORTS = {
     "sample": "api.sample",
     "synth": "api.synth",
     "threshold": "api.threshold",
+    "train": "api.train",
 }
 __all__ = list(_EXPORTS)
 

@@ -43,14 +43,16 @@ MADE = {
     "inspection": ("inspection.json", "inspect gold.jsonl"),
     "identity": ("found.jsonl.identity.json", "detect gold.jsonl -d patterns -o found.jsonl"),
 }
-FILES = WRITTEN | {name: file for name, (file, _) in MADE.items()}
+# Writing these takes an extra, so tests/models checks a fresh one against the sample.
+OF_EXTRAS = {"training": "training.json"}
+FILES = WRITTEN | OF_EXTRAS | {name: file for name, (file, _) in MADE.items()}
 
 
 def make(folder):
     """Write each file afresh, from the stored inputs."""
     from support import run
 
-    for name in (*WRITTEN.values(), *INPUTS):
+    for name in (*WRITTEN.values(), *OF_EXTRAS.values(), *INPUTS):
         shutil.copy(STORED / name, folder)
     shutil.copytree(STORED / "review", Path(folder, "review"))
     with contextlib.chdir(folder):

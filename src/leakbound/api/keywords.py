@@ -43,6 +43,7 @@ class _Running(TypedDict, total=False):
     truncate: bool | None
     batch_size: int | None
     threads: int | None
+    trust_remote_code: bool | None
     header_env: str | None
     endpoint: str | None
     key_env: str | None
@@ -93,6 +94,8 @@ class ScoringKeywords(_AnyInput, _Running, total=False):
     missing: str | None
     extra: str | None
     redacted: bool | None
+    person: str | None
+    together: str | Sequence[str | Sequence[str]] | None
 
 
 class Keywords(ScoringKeywords, DetectKeywords, total=False):

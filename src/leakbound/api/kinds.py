@@ -36,4 +36,5 @@ KINDS = {
     "lock": Kind("api.lock.Lock"),
     "plan": Kind("api.plan.Plan"),
     "rates": Kind("api.threshold.Rates"),
+    "training": Kind("api.train.Training"),
 }

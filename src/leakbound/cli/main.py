@@ -47,6 +47,10 @@ _COMMANDS = {
         "sample",
         "lock",
     ],
+    "Improve a detector": [
+        "train",
+        "export",
+    ],
     "Work with files": [
         "inspect",
         "convert",

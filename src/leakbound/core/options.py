@@ -50,8 +50,8 @@ READING = panel(
     predictions_format=_predictions_option(
         str, "NAME", "The predictions' format, likewise.", signed=False),
     gold_offsets=Option(
-        str, "HOW", "How offsets count: codepoints (default), utf16, bytes or graphemes; after a "
-        "comma, inclusive, one-based, lf, crlf, bom, no-bom, stripped, nfc or nfd.",
+        str, "HOW", "How offsets count: codepoints (default), utf16, bytes, graphemes or tokens; "
+        "after a comma, inclusive, one-based, lf, crlf, bom, no-bom, stripped, nfc or nfd.",
         needs_every_shard=True),
     predictions_offsets=_predictions_option(
         str, "HOW", "How the predictions' offsets count, likewise.", needs_every_shard=True),
@@ -121,6 +121,15 @@ COUNTING = panel(
         choices=("label", "script", "shape", "section", "span_length", "document_length"),
         keyword="str | Sequence[str | Sequence[str]]", signed=False, in_policy=False),
 )
+PEOPLE = panel(
+    "People",
+    person=Option(
+        str, "FIELD", "Also count exposed people, by the field that says whom a document is about.",
+        in_rule=True),
+    together=Option(
+        list[str], "A,B", "Labels that expose a person when all of them leak. May be repeated.",
+        keyword="str | Sequence[str | Sequence[str]]", in_rule=True),
+)
 INTERVALS = panel(
     "Intervals",
     interval=Option(
@@ -160,6 +169,8 @@ DETECTING = panel(
     truncate=_detector_option(bool, None, "Read only the first window, and report what was left."),
     batch_size=_detector_option(int, "N", "Windows a model reads at once.", minimum=1),
     threads=_detector_option(int, "N", "CPU threads for each worker's model.", minimum=1),
+    trust_remote_code=_detector_option(
+        bool, None, "Let openmed: run the Python in a privacy-filter model's folder."),
     header_env=_detector_option(
         str, "VARIABLE", "The environment variable that holds an HTTP header."),
     endpoint=_detector_option(str, "URL", "For llm:, the OpenAI-compatible service to send to."),
@@ -192,7 +203,9 @@ DETECTING = panel(
 ) | {"progress": _run_option(bool, None, "Show a progress bar.", in_policy=False)}
 # fmt: on
 
-SCORING = COUNTING | INTERVALS | READING
+# Only the commands that count people give those options a flag, by also naming `PEOPLE`.
+_UNFLAGGED = {name: option._replace(panel=None) for name, option in PEOPLE.items()}
+SCORING = COUNTING | INTERVALS | READING | _UNFLAGGED
 OPTIONS = DETECTING | SCORING
 # A command with one input takes `gold_X` as `X`.
 ONE_INPUT = panel(

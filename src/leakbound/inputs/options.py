@@ -51,6 +51,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     threshold: float | dict[str, float] | None = None  # a file is read at the door
     beta: float | None = None
     by: tuple[tuple[str, ...], ...] = ()  # each entry crosses its fields
+    # People
+    person: str | None = None
+    together: tuple[tuple[str, ...], ...] = ()  # each entry's labels identify when all leak
     # Intervals
     interval: str = "guarded"
     confidence: float = 0.95
@@ -100,8 +103,8 @@ def options_of(given: Mapping[str, Any]) -> Options:
         values["threshold"] = threshold_from(values["threshold"])
     if "only" in values:
         values["only"] = names_in(values["only"])
-    if "by" in values:
-        values["by"] = _crossings(values["by"])
+    for name in values.keys() & {"by", "together"}:
+        values[name] = _crossings(values[name])
     options = typed(values, Options)
     _check(options)
     return msgspec.structs.replace(options, running=run_options_of(running))
@@ -169,5 +172,8 @@ def _check(options: Options) -> None:
         "--seed must not be negative": options.seed >= 0,
         "--only must name at least one label": options.only != (),
         "--by must name each field once": all(0 < len(by) == len(set(by)) for by in options.by),
+        "--together must name two or more different labels, as A,B": all(
+            1 < len(names) == len(set(names)) for names in options.together
+        ),
     }
     require(rules)
