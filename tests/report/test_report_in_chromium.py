@@ -1,14 +1,17 @@
 """The pages in a real browser."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 from report_cases import DOMAINS, IMAGE, SCRIPT
 from support import CANARY, absent, run, shared
 
 import leakbound
+from leakbound.core.doubts import CODES, Doubt
 
 PAGES = ["text", "evaluate", "compare", "check", "audit", "curve", "threshold", "probe"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
@@ -138,3 +141,43 @@ def test_the_view_marks_exactly_what_is_left_to_read(opened, tmp_path):
             "ja",
             "zh",
         ]
+
+
+def crowded_check(folder):
+    """A check with more suites, rules and doubts than a sheet shows, all with long names."""
+    result = leakbound.load(folder / "check.json")
+    (suite,), name = result.suites, "W" * 60
+    overall = replace(suite.overall, person_recall=suite.overall.document_recall)
+    labels = {f"{name}{n}": suite.overall.masked_recall for n in range(30)}
+    crowded = replace(suite, overall=overall, masked_recall_by_label=labels, synthetic=True)
+    doubts = [
+        Doubt(code, "A long reason. " * 30, "", accepted, f"{n}{name}")
+        for accepted in (True, False)
+        for code in CODES[:3]
+        for n in range(9)
+    ]
+    return replace(
+        result,
+        suites=[suite, *(replace(crowded, name=f"{n}{name}") for n in range(9))],
+        rules=[replace(rule, name=name) for rule in result.rules * 5],
+        doubts=doubts,
+    )
+
+
+@pytest.mark.parametrize("is_crowded", [False, True])
+def test_the_first_printed_page_of_a_check_is_a_sheet_to_sign(made, opened, tmp_path, is_crowded):
+    path = made.folder / "check.html"
+    if is_crowded:
+        crowded_check(made.folder).save_html(path := tmp_path / "check.html")
+    with opened(path) as page:
+        sheet = page.locator(".sheet")
+        assert not sheet.is_visible()
+        page.emulate_media(media="print")
+        words = sheet.inner_text()
+        wanted = "FAIL", "What ran", "60 labelled documents", "leak", "Doubts accepted", "Signature"
+        assert [one for one in wanted if one not in words] == []
+        assert ("self-scored" in words) == is_crowded
+        # With nothing but a line after it, two pages mean that the sheet has exactly one.
+        page.evaluate("document.querySelectorAll('header, main').forEach(one => one.remove())")
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 2

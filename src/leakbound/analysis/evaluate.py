@@ -10,6 +10,7 @@ from leakbound.analysis.shared.confusion import Confusion, ConfusionCounter
 from leakbound.analysis.shared.figures import Metrics, macro_average
 from leakbound.analysis.shared.measurement import Measurement, measure
 from leakbound.analysis.shared.notices import Watcher, input_notices
+from leakbound.analysis.shared.people.notices import people_notices
 from leakbound.analysis.shared.repeats import Repeats, repeats_of, worst_target
 from leakbound.analysis.shared.signature import Settings, scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.slicing import Where
@@ -17,6 +18,7 @@ from leakbound.analysis.shared.targets import Target, judge_target
 from leakbound.analysis.shared.units import is_synthetic, units_of
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.doubts import Doubt
+from leakbound.core.release import Release
 from leakbound.inputs.options import Options
 from leakbound.scoring.counts import Counts
 from leakbound.scoring.judged import Judge, JudgedScorer
@@ -54,6 +56,7 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", ta
     doubts: list[Doubt] = []  # while one is not accepted, no target passes
     macro_left_out: dict[str, list[str]] = {}  # by metric, the gold labels that have no figure
     repeats: Repeats | None = None  # with it, the figures are of the run that leaks most
+    release: Release | None = None  # from `--name`
 
 
 def evaluate(
@@ -107,7 +110,12 @@ def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float])
         mapping=scorer.labels.compatible,
         merged_labels=scorer.labels.merged,
         classes=scorer.labels.classes,
-        notices=[*input_notices(scorer, units), *judged, *watcher.notices()],
+        notices=[
+            *input_notices(scorer, units),
+            *people_notices(unsliced.exposure, scorer, options),
+            *judged,
+            *watcher.notices(),
+        ],
         macro_left_out={
             metric: rows
             for metric in unsliced.bounds

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
+from msgspec.structs import replace
+
 from leakbound.analysis import evaluate as analysis
 from leakbound.analysis.doubts.results import doubted_evaluation
 from leakbound.analysis.judging import opened_judge
@@ -15,6 +17,7 @@ from leakbound.api.verdicts import FalseUnlessPassed
 from leakbound.core.doubts import accepted_codes
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.core.release import release_named
 from leakbound.detectors.registry import DetectorSource
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_inputs
@@ -73,6 +76,7 @@ def evaluate(
     floor: Mapping[str, float] | None = None,
     ceiling: Mapping[str, float] | None = None,
     accept: str | Sequence[str] | None = None,
+    name: str | None = None,
     judge: Judge | str | None = None,
     judge_model: str | None = None,
     judge_key_env: str | None = None,
@@ -92,10 +96,12 @@ def evaluate(
     While one of the result's `doubts` stands, a pass is `insufficient`. `accept` names the codes
     of those that you accept.
 
+    `name` is recorded with the date as the result's `release`, for a report across releases.
+
     `judge` decides which overlapping pairs match when their offsets differ: a function
     `(text, gold_span, predicted_span) -> bool`, or an OpenAI-compatible URL with `judge_model`.
     """
-    chosen, accepted = options_of(options), accepted_codes(accept)
+    chosen, accepted, release = options_of(options), accepted_codes(accept), release_named(name)
     limits = checked_limits(floor, ceiling, chosen.beta)
     with opened_judge(judge, judge_model, judge_key_env, judge_cache, options) as opened:
         corpus, found = load_inputs(gold, predictions, detector, chosen)
@@ -103,6 +109,6 @@ def evaluate(
         measured = analysis.evaluation_of(scorer, chosen, limits)
         each = (analysis.scorer_with(corpus, run, chosen, opened) for run in found.runs)
         runs = [analysis.evaluation_of(one, chosen, limits) for one in each]
-        measured = analysis.over_every_run(measured, runs)
+        measured = replace(analysis.over_every_run(measured, runs), release=release)
         result = Evaluation._of(doubted_evaluation(measured, scorer, chosen, accepted))
     return result._with_origin(Origin(lambda: scorer, chosen))

@@ -7,6 +7,7 @@ from leakbound.analysis.planning import plan as analysis
 from leakbound.analysis.planning.series import checked_where, one_target, refuse_by
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, is_within, require
+from leakbound.core.metrics import PERSON_RECALL
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold, load_predictions
 from leakbound.inputs.options import options_of
@@ -52,6 +53,9 @@ def plan(
     metric, target = one_target(None, floor, ceiling, chosen)
     if target is None:
         raise InputError(Fault("a plan needs a target", "Add one, such as --floor recall=0.9."))
+    if metric == PERSON_RECALL:
+        remedy = "Plan for document_recall with --assume, and read its documents as people."
+        raise InputError(Fault("a plan counts documents, not people", remedy))
     cell, has_pilot = checked_where(where, label), gold is not None or predictions is not None
     spans, given = spans_per_document, {name for name in options if options[name] is not None}
     require(

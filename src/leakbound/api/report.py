@@ -1,6 +1,5 @@
 """Assemble one or more results into an HTML report and its chart files."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -15,11 +14,14 @@ from leakbound.api.kinds import KINDS
 from leakbound.api.origin import Origin
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.core.release import oldest_first
+from leakbound.gates.evidence import Check
 from leakbound.reports.html import page
 from leakbound.reports.html.blocks import Part, Screen, Section, Words
 from leakbound.reports.html.curve import curve_part
 from leakbound.reports.html.documents import View
 from leakbound.reports.html.matrices import matrix_section
+from leakbound.reports.html.releases import as_earlier, with_history
 from leakbound.reports.html.threshold import sweep_part
 from leakbound.reports.terminal.layout import plain
 
@@ -67,14 +69,13 @@ class Report:
         if any(isinstance(result, Errors) for result in results):
             cause = "a list of errors names documents, so it has no place in a report"
             raise InputError(Fault(cause, "Use evaluate --html with --show-text."))
-        kinds = Counter(map(type, results))
+        by_kind: dict[object, list[tuple[Any, str]]] = {}
         named = zip(results, names or map(str, range(1, len(results) + 1)), strict=True)
-        ranked = sorted(named, key=lambda pair: _rank(pair[0]))
-        self._results = [result for result, _ in ranked]
-        self._parts = [
-            page.Named(part_of(result), name if kinds[type(result)] > 1 else "")
-            for result, name in ranked
-        ]
+        for result, name in sorted(named, key=lambda pair: _rank(pair[0])):
+            by_kind.setdefault(type(result), []).append((result, name))
+        shown = [pair for same in by_kind.values() for pair in _newest_first(same)]
+        self._results: list[Reportable] = [result for result, _ in shown]
+        self._parts = [part for _, part in shown]
         given = {section.kind for part, _ in self._parts for section in part.sections}
         self._extras = list(_extra_parts(self._results[0], given))
 
@@ -112,6 +113,23 @@ class Report:
         raise InputError(
             Fault(cause, "Ask a fresh result of evaluate, compare, curve or threshold.")
         )
+
+
+def _newest_first(same_kind: Sequence[tuple[Any, str]]) -> list[tuple[Any, page.Named]]:
+    """Return each result with its part. Several evaluations, or several checks, are releases."""
+    order = oldest_first([getattr(result, "release", None) for result, _ in same_kind])
+    results = [same_kind[at][0] for at in order]
+    parts = list(map(part_of, results))
+    fallbacks = [same_kind[at][1] if len(order) > 1 else "" for at in order]
+    own = [part.release.name if part.release else "" for part in parts]
+    names = [
+        (name if own.count(name) == 1 else f"{name} ({fallback})") if name else fallback
+        for name, fallback in zip(own, fallbacks, strict=True)
+    ]
+    if len(results) > 1 and isinstance(results[0], Evaluation | Check):
+        newest = with_history(parts[-1], list(zip(results, names, strict=True)))
+        parts = [*map(as_earlier, parts[:-1]), newest]
+    return list(zip(results, map(page.Named, parts, names), strict=True))[::-1]
 
 
 def _rank(result: Reportable) -> int:

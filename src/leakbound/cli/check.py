@@ -7,7 +7,7 @@ import typer
 
 import leakbound
 from leakbound.cli import options as shared
-from leakbound.cli.evaluate import AllLabels
+from leakbound.cli.evaluate import AllLabels, Name
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver
 from leakbound.cli.stale import stale_meanwhile, stale_on_error
 from leakbound.core.files import write_atomically
@@ -24,6 +24,7 @@ def check(
     policy: Policy = Path("policy.toml"),
     accept: shared.Accept = None,
     require_lock: RequireLock = False,
+    name: Name = None,
     all_labels: AllLabels = False,
     json: shared.Json = False,
     output: shared.Output = None,
@@ -48,7 +49,7 @@ def check(
         check_outputs(outputs, *inputs, folder=save_charts)
         with stale_meanwhile(outputs):
             result = leakbound.check(
-                policy, accept=accept, require_lock=require_lock, progress=True
+                policy, accept=accept, require_lock=require_lock, name=name, progress=True
             )
         if markdown:
             write_atomically(markdown, result.to_markdown().encode())

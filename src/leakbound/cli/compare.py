@@ -8,7 +8,7 @@ import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.evaluate import AllLabels
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver
-from leakbound.core.options import DETECTING, SCORING
+from leakbound.core.options import DETECTING, PEOPLE, SCORING
 
 Baseline = Annotated[
     str, typer.Argument(metavar="BASELINE", help="Predictions or a detector, or NAME=either.")
@@ -19,7 +19,7 @@ Candidates = Annotated[
 ]
 
 
-@shared.with_options(SCORING, DETECTING)
+@shared.with_options(SCORING, PEOPLE, DETECTING)
 def compare(
     gold: shared.Gold,
     baseline: Baseline,

@@ -9,7 +9,7 @@ import leakbound
 from leakbound.cli import options as shared
 from leakbound.cli.completion import completing
 from leakbound.cli.output import Html, SaveCharts, check_outputs, deliver, limits_in
-from leakbound.core.options import DETECTING, SCORING, Option, panel
+from leakbound.core.options import DETECTING, PEOPLE, SCORING, Option, panel
 
 Floor = Annotated[
     list[str] | None,
@@ -27,6 +27,10 @@ Ceiling = Annotated[
         autocompletion=completing("ceiling"),
     ),
 ]
+Name = Annotated[
+    str | None,
+    typer.Option("--name", metavar="NAME", help="Record a release's name, as v2.3, and the date."),
+]
 AllLabels = Annotated[bool, typer.Option("--all-labels", help="Show every label, in slices too.")]
 SaveLabels = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save the label mapping, for --labels.")
@@ -40,7 +44,7 @@ _JUDGE = panel(
 )
 
 
-@shared.with_options(SCORING, DETECTING, _JUDGE)
+@shared.with_options(SCORING, PEOPLE, DETECTING, _JUDGE)
 def evaluate(
     gold: shared.Gold,
     predictions: shared.OptionalPredictions = None,
@@ -48,6 +52,7 @@ def evaluate(
     floor: Floor = None,
     ceiling: Ceiling = None,
     accept: shared.Accept = None,
+    name: Name = None,
     all_labels: AllLabels = False,
     json: shared.Json = False,
     output: shared.Output = None,
@@ -74,6 +79,7 @@ def evaluate(
         floor=limits_in("--floor", floor),
         ceiling=limits_in("--ceiling", ceiling),
         accept=accept,
+        name=name,
         **options,
     )
     if save_labels:

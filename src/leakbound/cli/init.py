@@ -11,7 +11,7 @@ from leakbound.cli import options as shared
 from leakbound.cli.output import FILE_OPTIONS, show_notices
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import exists, write_atomically
-from leakbound.core.options import DETECTING, SCORING
+from leakbound.core.options import DETECTING, PEOPLE, SCORING
 from leakbound.core.wording import printable
 from leakbound.detectors.adapting.union_spec import PREFIX, is_union, union_parts
 from leakbound.gates.starter import starting_policy
@@ -25,7 +25,7 @@ Baseline = Annotated[
 ]
 
 
-@shared.with_options(SCORING, DETECTING, without=("by", "show_text"))
+@shared.with_options(SCORING, PEOPLE, DETECTING, without=("by", "show_text"))
 def init(
     policy: Policy = Path("policy.toml"),
     gold: Gold = None,

@@ -25,9 +25,11 @@ Results = Annotated[
 def report(results: Results, html: Html = None, save_charts: SaveCharts = None) -> None:
     """Put stored results on one HTML page.
 
-    Without --html it goes in this folder, named after the first result.
+    Several results of evaluate or check are releases: the newest leads, with a chart of the leak
+    rate across them. Without --html the page goes in this folder, named after the first result.
 
     leakbound report evaluation.json audit.json --html report.html
+    leakbound report v1.json v2.json v3.json --html releases.html
     """
     from leakbound.api.report import Report
 

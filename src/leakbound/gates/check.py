@@ -11,12 +11,14 @@ from leakbound.analysis.shared.slicing import Slicing, Where
 from leakbound.core.doubts import Doubt, despite, standing
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
 from leakbound.core.meta import value_key
+from leakbound.core.metrics import PERSON_RECALL
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of
 from leakbound.gates.claims import AppliedRule, domain_names, matrix_of
 from leakbound.gates.doubts import leak_warnings, limits_masking, still_leaking, suite_findings
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.gates.lock import lock_doubts, lock_sentence, lock_status
+from leakbound.gates.people import check_people
 from leakbound.gates.policy import Policy, Rule
 from leakbound.gates.probes import judge_probes, probed_suites
 from leakbound.gates.rules import judge_rule
@@ -64,6 +66,8 @@ def _check(policy: Policy, runs: Sequence[SuiteRun]) -> Check:
             covered = _suites_covered(rule, runs)
             judge = judge_probes if rule.probing else judge_rule
             applied.append(AppliedRule(rule, covered, judge(rule, covered)))
+            for run in covered if rule.requirement.metric == PERSON_RECALL else ():
+                notices += [one for one in run.people_notices(rule) if one not in notices]
     matrix = matrix_of(runs, applied, policy.claims)
     leaks = [one for rule in applied for one in still_leaking(rule)]
     doubts = lock_doubts(policy, lock)
@@ -134,6 +138,7 @@ def _check_rule(rule: Rule, runs: Sequence[SuiteRun]) -> None:
             (fault, *_), suite = error.faults, quoted(run.name)
             cause = f"in suite {suite}, {fault.cause.replace('--by ', '')}"
             raise InputError(Fault(cause, fault.remedy)) from None
+        check_people(rule, run, splits_spans=bool(slicing.traits))
         slices += [*slicing.parts, *slicing.kinds]
     for field, values in rule.where.items():
         _check_values(

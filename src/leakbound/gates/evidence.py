@@ -7,6 +7,7 @@ import msgspec
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.slicing import Where
 from leakbound.core.doubts import Doubt
+from leakbound.core.release import Release
 from leakbound.stats.verdicts import Verdict
 
 
@@ -75,6 +76,7 @@ class SuiteRecord(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float | dict[str, float] | None
     inputs: dict[str, Any]  # of gold, predictions and baseline: hashes, and any identity
     overall: Metrics
+    masked_recall_by_label: dict[str, Estimate] = {}
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="check"):
@@ -88,3 +90,4 @@ class Check(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag="ch
     notices: list[str]
     doubts: list[Doubt] = []  # while one is not accepted, nothing in its suite passes
     still_leaking: list[Leaks] = []
+    release: Release | None = None  # from `--name`

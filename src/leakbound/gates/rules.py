@@ -9,7 +9,7 @@ from leakbound.analysis.shared.measurement import Measurement
 from leakbound.analysis.shared.slicing import Where
 from leakbound.core.errors import InputError, unknown_name
 from leakbound.core.meta import is_same_value
-from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER
+from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule
 from leakbound.gates.repeats import worst_cells
@@ -44,7 +44,7 @@ class _RuleOnSuite:
             return all(side.sums[metric].m[cell] for side in sides)
         if metric in LOWER_IS_BETTER:
             return bool(tally.documents[cell])
-        return bool(self.measured.sums["recall"].m[cell])
+        return bool(self.measured.sums[metric if metric == PERSON_RECALL else "recall"].m[cell])
 
     def where(self, cell: int) -> Where:
         label = self.measured.slicing.row(cell)
@@ -81,7 +81,8 @@ class _RuleOnSuite:
             return self._paired.documents_needed(metric, cell, limit)
         shares = ("precision", "recall") if metric in F_SCORES else (metric,)
         sums = [float(one[cell]) for name in shares for one in vars(measured.sums[name]).values()]
-        key = figure, measured.tally.sample_size(cell), measured.tally.sample_units(cell), *sums
+        units = measured.tally.of(metric).sample_units(cell)
+        key = figure, measured.tally.sample_size(cell), units, *sums
         if key not in self._needed:
             self._needed[key] = measured.documents_needed(metric, cell, limit)
         return self._needed[key]

@@ -18,6 +18,7 @@ from leakbound.analysis.probe.run import run_probes
 from leakbound.analysis.probe.settings import ProbeSettings
 from leakbound.analysis.shared.measurement import Measurement, measure
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.people.notices import people_notices
 from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
 from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Predictions
@@ -140,8 +141,19 @@ class SuiteRun:
             threshold=self.options.threshold,
             inputs=inputs,
             overall=whole.metrics(0),
+            masked_recall_by_label={
+                label: whole.estimate("masked_recall", cell)
+                for cell, label in enumerate(scorer.gold_rows, 1)
+            },
         )
-        return record, [f"{printable(self.name)}: {notice}" for notice in notices]
+        named = [f"{printable(self.name)}: {notice}" for notice in notices]
+        return record, named + self.people_notices(None)
+
+    def people_notices(self, rule: Rule | None) -> list[str]:
+        """Say whom `person_recall` covers, as the suite counts it or as this rule does."""
+        options = self.options_for(rule) if rule else self.options
+        found = people_notices(self.measured(rule, ()).exposure, self.scorer(options), options)
+        return [f"{printable(self.name)}: {notice}" for notice in found]
 
     @cached_property
     def predictions(self) -> Predictions:

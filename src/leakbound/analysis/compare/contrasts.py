@@ -10,6 +10,7 @@ from leakbound.analysis.compare.differences import Differences, Pair, measure_pa
 from leakbound.analysis.compare.fairness import ScoresByMatchMode, fairness_notices, winner_notices
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
+from leakbound.analysis.shared.people.notices import people_notices
 from leakbound.analysis.shared.signature import (
     Header,
     scorer_for,
@@ -134,6 +135,8 @@ def compare(
         [*entrant.predictions.notices, *scorer_notices(scorer), *watcher.notices()]
         for entrant, scorer, watcher in zip(entrants, scorers, watchers, strict=True)
     ]
+    for own, scorer, whole in zip(notices_by_run, scorers, slicings[0].measurements, strict=True):
+        own.extend(people_notices(whole.exposure, scorer, options))
     settings = settings_of(scorers[0], units, options)
     only = contrasts[0] if len(contrasts) == 1 else None
     return Comparison(

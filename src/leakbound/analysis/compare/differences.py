@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from leakbound.analysis.shared.measurement import Measurement
+from leakbound.analysis.shared.measurement import Measurement, exposures_for
+from leakbound.analysis.shared.people.exposure import Exposure
 from leakbound.analysis.shared.population import with_unmeasured
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.tally import Tally, pages
@@ -164,8 +165,12 @@ def measure_pairs(
         {pair: _PairTallies(Tally(s, units), Tally(s, units, keep=True)) for pair in pairs}
         for s in slicings
     ]
+    exposures = [exposures_for(scorer, slicings, units, options) for scorer in scorers]
     for page in pages(gold, slicings):
         outcomes = [_with_shared_rows(one.score(page.block), one.rows, rows) for one in scorers]
+        for own_outcomes, by_slicing in zip(outcomes, exposures, strict=True):
+            for exposure in filter(None, by_slicing):
+                exposure.add(page, own_outcomes)
         by_traits: dict[tuple[str, ...], tuple[list[BlockCounts], list[tuple[Counts, Counts]]]] = {}
         for slicing, tallies, paired in zip(slicings, own, joint, strict=True):
             traits = tuple(slicing.traits)
@@ -181,13 +186,24 @@ def measure_pairs(
         if watch and () in by_traits:
             for number, side in enumerate(by_traits[()][0]):
                 watch(number, side.outcomes, side.counts)
-    return [_finish(*tallies, len(gold_rows), options) for tallies in zip(own, joint, strict=True)]
+    counted = zip(own, joint, zip(*exposures, strict=True), strict=True)
+    return [_finish(*one, len(gold_rows), options) for one in counted]
 
 
 def _finish(
-    own: list[Tally], joint: dict[Pair, _PairTallies], gold_rows: int, options: Options
+    own: list[Tally],
+    joint: dict[Pair, _PairTallies],
+    exposures: Sequence[Exposure | None],
+    gold_rows: int,
+    options: Options,
 ) -> PairedSlicing:
-    each = [Measurement(tally, gold_rows, options) for tally in own]
+    each = [
+        Measurement(tally, gold_rows, options, exposure)
+        for tally, exposure in zip(own, exposures, strict=True)
+    ]
+    for (a, b), both in joint.items():
+        if (before := exposures[a]) and (after := exposures[b]):
+            both.changes.people = before.changes_to(after)
     paired = {
         (a, b): Differences(each[a], each[b], both, options) for (a, b), both in joint.items()
     }

@@ -23,9 +23,11 @@ WITHOUT_EFFECT = (
     "beta",
     "interval",
     "missing",
+    "person",
     "population",
     "predictions_format",
     "redacted",
+    "together",
     "weight",
 )
 

@@ -37,6 +37,7 @@ class Metrics(msgspec.Struct, frozen=True, omit_defaults=True):
     false_alarm_rate: Estimate
     f_beta: Estimate | None = None
     entity_recall: Estimate | None = None
+    person_recall: Estimate | None = None
 
     def __getitem__(self, metric: str) -> Estimate:
         found: Estimate | None = getattr(self, metric) if metric in METRICS else None

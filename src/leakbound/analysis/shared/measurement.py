@@ -6,6 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from leakbound.analysis.shared.figures import Estimate, Metrics, number
+from leakbound.analysis.shared.people.exposure import Exposure
+from leakbound.analysis.shared.people.grouping import people_of
 from leakbound.analysis.shared.population import unmeasured_by_cell, with_unmeasured
 from leakbound.analysis.shared.projection import Projection, metric_bounds, shares_of
 from leakbound.analysis.shared.review_bounds import ReviewBounds
@@ -28,7 +30,12 @@ Watch = Callable[[Outcomes, Counts], None]
 class Measurement:
     """The metrics of one slicing. Cells are numbered as in `Slicing`; unsliced, 0 is overall."""
 
-    def __init__(self, tally: Tally, gold_rows: int, options: Options) -> None:
+    def __init__(
+        self, tally: Tally, gold_rows: int, options: Options, exposure: Exposure | None = None
+    ) -> None:
+        self.exposure = exposure  # with `--person`
+        if exposure is not None and tally.people is None:
+            tally.people = exposure.tally()
         self.tally, self.slicing, self._options = tally, tally.slicing, options
         self.betas = {"f1": 1.0} | ({"f_beta": options.beta} if options.beta else {})
         # A label that occurs only in the predictions has a precision and no other metric.
@@ -54,7 +61,7 @@ class Measurement:
 
     def in_every_row(self) -> "Measurement":
         """Return a copy that also measures over-masking for labels that the gold does not have."""
-        return Measurement(self.tally, len(self.slicing.rows), self._options)
+        return Measurement(self.tally, len(self.slicing.rows), self._options, self.exposure)
 
     @cached_property
     def bounds(self) -> dict[str, Bounds]:
@@ -87,7 +94,7 @@ class Measurement:
         if self.review is not None:
             return self._passages_needed(self.review, metric, cell, target)
         sums = {share: self.sums[share][cell] for share in shares_of(metric, self._options)}
-        sizes = self.tally.sample_units(cell), self.tally.sample_size(cell)
+        sizes = self.tally.of(metric).sample_units(cell), self.tally.sample_size(cell)
         unmeasured = float(self.unmeasured[cell])
         projection = Projection(metric, sums, *sizes, self._options, unmeasured=unmeasured)
         return projection.documents_needed(target)
@@ -115,7 +122,7 @@ class Measurement:
             return bounds(sums, options.interval, options.confidence)
         low, high = np.full((2, self.slicing.cells), np.nan)
         for cell in np.flatnonzero(sums.m).tolist():
-            k, m = self.tally.table.per_unit(metric, cell)
+            k, m = self.tally.of(metric).table.per_unit(metric, cell)
             low[cell], high[cell] = bootstrap_bounds(k, m, options.confidence, options.seed)
         return Bounds(sums.share, low, high)
 
@@ -131,8 +138,11 @@ def measure(
     keep = options.interval == "bootstrap"
     slicings = [Slicing(scorer.gold, fields, scorer.rows) for fields in field_lists]
     tallies = [Tally(slicing, units, keep=keep) for slicing in slicings]
+    exposures = exposures_for(scorer, slicings, units, options)
     for page in pages(scorer.gold, slicings):
         outcomes = scorer.score(page.block)
+        for exposure in filter(None, exposures):
+            exposure.add(page, outcomes)
         by_traits: dict[tuple[str, ...], Counts] = {}  # slicings with the same traits count once
         for tally in tallies:
             traits = tuple(tally.slicing.traits)
@@ -141,7 +151,20 @@ def measure(
             tally.add(by_traits[traits])
         if watch and () in by_traits:
             watch(outcomes, by_traits[()])
-    return [Measurement(tally, len(scorer.gold_rows), options) for tally in tallies]
+    return [
+        Measurement(tally, len(scorer.gold_rows), options, exposure)
+        for tally, exposure in zip(tallies, exposures, strict=True)
+    ]
+
+
+def exposures_for(
+    scorer: Scorer, slicings: Sequence[Slicing], units: Units, options: Options
+) -> list[Exposure | None]:
+    """Return a counter of exposed people for each slicing, or Nones without `--person`."""
+    people = people_of(scorer.gold, scorer.labels, units, options)
+    if people is None:
+        return [None] * len(slicings)
+    return [Exposure(people, slicing, scorer.labels.gold) for slicing in slicings]
 
 
 def count_page(page: Page, outcomes: Outcomes, slicing: Slicing) -> Counts:

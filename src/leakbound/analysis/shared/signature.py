@@ -64,6 +64,8 @@ def settings_of(scorer: Scorer, units: Units, options: Options) -> Settings:
         others["filter"] = [each.signature() for each in filters]
     if scorer.rules.only is not None:
         others["only"] = list(scorer.rules.only)
+    if options.together:
+        others["together"] = sorted("+".join(sorted(names)) for names in options.together)
     if units.weight is not None:
         others["weight"] = units.weight
     if units.unmeasured or scorer.gold.population is not None:

@@ -93,6 +93,7 @@ class Tally:
         self._kept: list[Counts] | None = [] if keep or units.of is not None else None
         self._sums: dict[str, Sums] = {}
         self._weighted = None if units.weights is None else _Weighted(slicing, units.weights)
+        self.people: Tally | None = None  # shares of people, which have their own sampling units
 
     def add(self, counts: Counts) -> None:
         if self._weighted is not None:
@@ -115,14 +116,20 @@ class Tally:
     def sums(self) -> dict[str, Sums]:
         if self._kept is not None:
             self._add(self.table)
-        if self._weighted is None:
-            return self._sums
-        return {name: self._weighted.finish(name, sums) for name, sums in self._sums.items()}
+        own = self._sums
+        if self._weighted is not None:
+            own = {name: self._weighted.finish(name, sums) for name, sums in own.items()}
+        return own if self.people is None else own | self.people.sums
 
-    @property
+    @cached_property
     def counted(self) -> dict[str, Sums]:
         """The unweighted sums, whose `k` and `m` are whole numbers."""
-        return self.sums if self._weighted is None else self._weighted.plain.sums
+        own = self.sums if self._weighted is None else self._weighted.plain.sums
+        return own if self.people is None else own | self.people.counted
+
+    def of(self, name: str) -> "Tally":
+        """Return the tally that counted a share: this one, or that of the people."""
+        return self.people if self.people is not None and name in self.people.sums else self
 
     def sums_within(self, chosen: Flags) -> dict[str, Sums]:
         """Return the sums over only the chosen passages of a review's gold."""

@@ -6,7 +6,7 @@ import msgspec
 
 from leakbound.analysis.shared.measurement import Measurement
 from leakbound.core.errors import Fault, Faults, is_within, unknown_name
-from leakbound.core.metrics import LOWER_IS_BETTER, METRICS, require_measured
+from leakbound.core.metrics import LOWER_IS_BETTER, METRICS, PERSON_RECALL, require_measured
 from leakbound.stats.verdicts import Verdict, judge
 
 
@@ -64,7 +64,12 @@ def judge_target(measured: Measurement, metric: str, limit: float, gold_rows: in
         at_most=limit if is_ceiling else None,
         verdict=overall.verdict,
         documents_needed=overall.documents_needed,
-        labels={row: judge_cell(measured, metric, at, limit) for at, row in enumerate(rows, 1)},
+        labels={
+            row: judge_cell(measured, metric, at, limit)
+            for at, row in enumerate(rows, 1)
+            # Only a direct identifier exposes a person alone, so only those have a figure.
+            if metric != PERSON_RECALL or measured.sums[metric].m[at]
+        },
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+from rich.cells import cell_len
 
 from leakbound.reports.charts import theme
 from leakbound.reports.charts.chart import Chart
@@ -25,6 +26,7 @@ _SYMBOLS = {"good": "circle", "bad": "square", "open": "diamond", "plain": "circ
 _DOTS_WIDTH, _ROW = 380, 22
 _LONGEST_NOTE = 600
 _DASH = [5, 4]
+_LETTERS_ACROSS = 44  # names that need more than this in all are set at a slant
 
 
 def drawn(spec: ChartSpec, footnotes: Sequence[str] = ()) -> Chart:
@@ -136,19 +138,20 @@ def _lines(spec: Lines) -> Any:
     axis = spec.y_axis or axis_over([*ends, spec.target])
     places = [x for series in spec.series for x, _ in series.points]
     across = [0, 1] if spec.diagonal else [min(places, default=0), max(places, default=1)]
-    x = alt.X(
-        "x:Q",
-        scale=alt.Scale(domain=across, nice=False, zero=False),
-        axis=alt.Axis(title=spec.x_title, tickCount=5, grid=False),
-    )
+    ticks: Any = alt.Axis(title=spec.x_title, tickCount=5, grid=False)
+    if spec.x_names:
+        across, ticks = [-0.5, len(spec.x_names) - 0.5], None
+    x = alt.X("x:Q", scale=alt.Scale(domain=across, nice=False, zero=False), axis=ticks)
+    numbers = ".3~%" if spec.in_percent else ",~f"
     y = alt.Y(
         "y:Q",
         scale=alt.Scale(domain=[axis.low, axis.high], nice=False, zero=False),
-        axis=alt.Axis(title=None, values=axis.ticks, format=",~f", tickCount=len(axis.ticks)),
+        axis=alt.Axis(title=None, values=axis.ticks, format=numbers, tickCount=len(axis.ticks)),
     )
     # An empty first layer holds the axes for all the others.
     layers = [_layer([]).mark_point().encode(x=x, y=y)]
     layers += [layer for series in spec.series for layer in _series(series, spec.steps)]
+    layers += [_names_along(spec.x_names)] if spec.x_names else []
     guide = {"color": theme.INK, "strokeDash": _DASH, "strokeWidth": 1, "clip": True}
     if spec.diagonal:
         ideal = _layer([{"x": 0, "y": 0}, {"x": 1, "y": 1}])
@@ -157,6 +160,13 @@ def _lines(spec: Lines) -> Any:
         layers.append(_layer([{"y": spec.target}]).mark_rule(**guide).encode(y="y:Q"))
     for at, (place, words) in enumerate(spec.marks):
         mark = _layer([{"x": place, "words": words}]).encode(x="x:Q")
+        if spec.x_names:  # marks may then be many and close, so the words run along the line
+            words_along = mark.mark_text(
+                angle=270, align="right", baseline="top", dy=3, fontSize=11
+            )
+            layers.append(mark.mark_rule(color=theme.MUTED))
+            layers.append(words_along.encode(y=alt.value(2), text="words:N"))
+            continue
         align, dx = ("right", -4) if place > sum(across) / 2 else ("left", 4)
         label = mark.mark_text(align=align, dx=dx, dy=-8 - 13 * at, fontSize=11)
         layers.append(
@@ -168,6 +178,17 @@ def _lines(spec: Lines) -> Any:
     return alt.layer(*layers)
 
 
+def _names_along(names: Sequence[str]) -> Any:
+    rows = [{"x": at, "name": label_text(name)} for at, name in enumerate(names)]
+    is_crowded = len(names) * (max(map(cell_len, names)) + 1) > _LETTERS_ACROSS
+    setting = {"angle": 320, "align": "right", "limit": 130} if is_crowded else {}
+    return (
+        _layer(rows)
+        .mark_text(color=theme.MUTED, baseline="top", dy=8, **setting)
+        .encode(x="x:Q", y=alt.value("height"), text="name:N")
+    )
+
+
 def _series(series: Series, steps: bool) -> list[Any]:
     rows = [
         {"x": x, "y": one.value, "low": one.low, "high": one.high}
@@ -175,8 +196,10 @@ def _series(series: Series, steps: bool) -> list[Any]:
         if one.value is not None
     ]
     base = _layer(rows).encode(x="x:Q")
-    if series.style == "dots" or len(rows) == 1:
+    if series.style in ("dots", "joined") or len(rows) == 1:
+        line = base.mark_line(strokeWidth=1).encode(y="y:Q")
         return [
+            *([line] if series.style == "joined" else []),
             base.mark_rule(color=theme.BLUE, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
             base.mark_point(filled=True, size=50, opacity=1).encode(y="y:Q"),
         ]

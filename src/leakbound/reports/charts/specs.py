@@ -82,7 +82,9 @@ class Grid:
 
 class Series(NamedTuple):
     points: Sequence[tuple[float, Estimate]]
-    style: str = "line"  # line (with its band), second (dashed), bounds (alone) or dots
+    style: str = (
+        "line"  # line (with its band), second (dashed), bounds (alone), dots or joined (dots)
+    )
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Lines:
     y_axis: Axis | None = None  # by default, over every interval
     steps: bool = False  # a value holds back to the point before it
     diagonal: bool = False
+    x_names: Sequence[str] = ()  # stand at 0, 1, 2 and so on, in place of the x axis's numbers
+    in_percent: bool = False
 
 
 ChartSpec: TypeAlias = Dots | Grid | Lines

@@ -93,7 +93,7 @@ def worst_cells(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def what_leaks(result: Check) -> list[str]:
-    """Say for each suite, the worst first, how many spans and documents leak."""
+    """Say for each suite, the worst first, how much leaks and how many people it exposes."""
 
     def sentence(suite: SuiteRecord) -> str:
         said = " ".join(sentences.what_leaks(suite.overall))
@@ -103,7 +103,11 @@ def what_leaks(result: Check) -> list[str]:
         return said if len(result.suites) == 1 else f"{suite.name}: {said}"
 
     ranked = sorted(result.suites, key=lambda suite: suite.overall.masked_recall.value or 0)
-    return list(map(sentence, ranked))
+    return list(map(sentence, ranked)) + [
+        said if len(result.suites) == 1 else f"{suite.name}: {said}"
+        for suite in ranked
+        for said in sentences.who_is_exposed(suite.overall)
+    ]
 
 
 def cautions(result: Check) -> list[str]:

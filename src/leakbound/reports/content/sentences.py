@@ -12,6 +12,7 @@ from leakbound.analysis.shared.targets import Target
 from leakbound.analysis.shared.units import PASSAGE
 from leakbound.analysis.threshold.result import Sweep
 from leakbound.core.metrics import METRIC_TABLE
+from leakbound.core.release import Release
 from leakbound.core.wording import counted, listing
 from leakbound.reports.content.doubts import IN_DOUBT, still_leaking
 from leakbound.reports.content.numbers import level, percent, percent_range
@@ -53,6 +54,24 @@ def what_leaks(overall: Metrics) -> list[str]:
     masked = f"{documents.hits:,} of {counted(documents.total or 0, 'document')} with PII"
     only = "Only " if documents.hits and documents.hits != documents.total else ""
     return [first, f"{only}{masked} {'is' if documents.hits == 1 else 'are'} fully masked."]
+
+
+def who_is_exposed(overall: Metrics) -> list[str]:
+    """Say how many people the leaks expose, if people were counted."""
+    people = overall.person_recall
+    if people is None or people.value is None or people.low is None or people.high is None:
+        return []
+    total, exposed = people.total or 0, (people.total or 0) - (people.hits or 0)
+    among, rate = counted(total, "person", "people"), percent_range(1 - people.high, 1 - people.low)
+    said = f"None of {among} is exposed; the true rate may be {rate}."
+    if exposed:
+        verb = "is" if exposed == 1 else "are"
+        said = f"{exposed:,} of {among} {verb} exposed: {percent(1 - people.value)}, likely {rate}."
+    return [f"{said} This covers only the documents in the gold."]
+
+
+def release_lines(release: Release | None) -> list[str]:
+    return [f"Release {release.name}, measured on {release.day}."] if release else []
 
 
 def worst_first(labels: Mapping[str, Metrics]) -> list[str]:

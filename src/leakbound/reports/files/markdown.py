@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from leakbound.gates.evidence import Check, RuleOutcome
 from leakbound.reports.content import check as words
+from leakbound.reports.content.sentences import release_lines
 from leakbound.reports.files.markup import markdown_table, markdown_text
 
 _MOST_CELLS = 50
@@ -25,6 +26,7 @@ def markdown(result: Check) -> str:
         f"## leakbound: {result.verdict}",
         *map(markdown_text, words.what_leaks(result)),
         markdown_text(words.headline(result)),
+        *map(markdown_text, release_lines(result.release)),
         *(f"> {markdown_text(caution)}" for caution in words.cautions(result)),
         markdown_table(["label", *domains], matrix),
         markdown_text(words.matrix_legend(result)),

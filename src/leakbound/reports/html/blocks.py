@@ -7,12 +7,14 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from leakbound.analysis.planning.curve import Curve
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.targets import Target
+from leakbound.core.release import Release
 from leakbound.core.wording import counted
 from leakbound.reports.charts.specs import Cell, ChartSpec, Dots, Grid, Lines
 from leakbound.reports.content.numbers import interval, places_for, share, signed, signed_interval
 
 # Sections of all results are set in this order.
 ORDER = (
+    "releases",
     "gates",
     "labels",
     "matrix",
@@ -25,6 +27,7 @@ ORDER = (
     "probes",
     "audit",
     "other",
+    "earlier",
 )
 MOST_ROWS = 200
 _Row = TypeVar("_Row")
@@ -50,6 +53,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     prose: bool = False  # sentences, not figures
+    wraps: bool = False  # figures, whose notes may take several lines
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,8 @@ class Part:
     sections: Sequence[Section] = ()
     identity: Sequence[tuple[str, str]] = ()
     gold: str | None = None  # its hash
+    release: Release | None = None
+    sheet: Sequence[tuple[str, Sequence[str]]] = ()  # the topics of a first printed page, to sign
 
 
 def charts_in(blocks: Sequence[Block | Lines]) -> Iterator[ChartSpec]:

@@ -12,6 +12,7 @@ from leakbound.reports.charts.specs import STATUSES, Cell, Dot, Dots, Grid, Squa
 from leakbound.reports.content import check as words
 from leakbound.reports.content.numbers import level, share
 from leakbound.reports.content.sentences import SYNTHETIC
+from leakbound.reports.content.sign_off import sign_off
 from leakbound.reports.html import basis
 from leakbound.reports.html.blocks import (
     MOST_ROWS,
@@ -61,6 +62,8 @@ def check_part(result: Check) -> Part:
     return Part(
         title="Release check",
         verdict=result.verdict,
+        release=result.release,
+        sheet=sign_off(result),
         headline=leaks[0],
         sentences=[*leaks[1:MOST_ROWS], words.headline(result)],
         warnings=words.cautions(result)
@@ -100,6 +103,7 @@ def _basis(result: Check) -> list[tuple[str, str]]:
             "limit, fails when none of it does, and else has too little evidence. What was not "
             "measured never passes. The signatures at the foot give each suite's way of matching.",
         ),
+        ("Sign-off", "Print this report: its first page is a sheet to sign."),
     ]
 
 

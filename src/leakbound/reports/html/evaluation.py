@@ -62,9 +62,10 @@ def evaluation_part(result: Evaluation) -> Part:
     return Part(
         title="Evaluation",
         verdict=result.verdict,
+        release=result.release,
         target=_target_line(result),
         headline=headline,
-        sentences=[*rest, *_most_leaks(result)],
+        sentences=[*rest, *sentences.who_is_exposed(result.overall), *_most_leaks(result)],
         tiles=[tile(metric, result.overall[metric]) for metric in PLAIN_NAMES],
         may_claim=list(_may_claim(result)),
         may_not_claim=list(_may_not_claim(result)),

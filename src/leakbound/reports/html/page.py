@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup, escape
+from rich.cells import cell_len
 
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
@@ -22,6 +24,7 @@ from leakbound.reports.html.blocks import ORDER, Part, Section, charts_in
 GENERATOR = '<meta name="generator" content="leakbound'
 _LONGEST_STRING, _LONGEST_NAME = 3_000, 120
 _DOCUMENT_BYTES = 2_000_000
+_SHEET_WIDTH, _SHEET_HEIGHT = 700, 850  # the room for a sheet's lines on both A4 and Letter
 _MIXED_GOLD = (
     "These results were not all counted on the same gold: compare their hashes at the foot."
 )
@@ -44,7 +47,7 @@ def page(
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     body = _body(parts, extras, view, whole=True)
     return _template("page.html").render(
-        title=parts[0].part.title,
+        title=": ".join(filter(None, [parts[0].part.title, parts[0].name])),
         maker=maker,
         body=body,
         script=Markup(script),
@@ -54,7 +57,9 @@ def page(
 
 def fragment(part: Part) -> str:
     """Render one part for a notebook, with styles that affect nothing outside it."""
-    return str(_body([Named(part)], (), None, whole=False))
+    return str(
+        _body([Named(part, part.release.name if part.release else "")], (), None, whole=False)
+    )
 
 
 def chart_specs(
@@ -65,16 +70,20 @@ def chart_specs(
     for part in [*(part for part, _ in parts), *extras]:
         source = part if part.identity else parts[0].part
         notes = [*source.warnings, *(value for _, value in source.identity[:1])]
-        for spec in (one for section in part.sections for one in charts_in(section.blocks)):
+        for section, spec in ((s, one) for s in part.sections for one in charts_in(s.blocks)):
             stem = re.sub(r"\W+", "-", spec.name.casefold())[:60].strip("-")
             names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(found) + 2))
-            found[next(name for name in names if name not in found)] = spec, notes
+            # The signature is of one release, and would be wrong under a chart of several.
+            own = [*source.warnings] if section.kind == "releases" else notes
+            found[next(name for name in names if name not in found)] = spec, own
     return found
 
 
 def _sections(parts: Sequence[Named], extras: Sequence[Part]) -> list[Section]:
     sections = [
-        section._replace(title=f"{section.title}: {name}") if name else section
+        section._replace(title=f"{section.title}: {name}")
+        if name and len(parts) > 1 and section.kind != "releases"
+        else section
         for part, name in [*parts, *map(Named, extras)]
         for section in part.sections
     ]
@@ -159,6 +168,18 @@ def _text(text: str) -> Markup:
     return escape("".join(one if at % 2 else printable(one) for at, one in enumerate(pieces)))
 
 
+def _type_size(sheet: Sequence[tuple[str, Sequence[str]]]) -> int:
+    """Return the largest size, in pixels, at which a sign-off sheet is sure to fit on its page."""
+    # Capitals and East Asian characters are taken to be twice as wide as other letters.
+    widths = [cell_len(one) + sum(map(str.isupper, one)) for _, lines in sheet for one in lines]
+
+    def height(size: int) -> float:
+        rows = (math.ceil(0.5 * size * width / _SHEET_WIDTH) for width in widths)
+        return sum(1.35 * size * number + 3 for number in rows)
+
+    return next((size for size in range(15, 8, -1) if height(size) <= _SHEET_HEIGHT), 8)
+
+
 @cache
 def _asset(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
@@ -179,6 +200,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"STATUSES": STATUSES, "version": __version__}
-    environment.filters |= {"svg": _svg, "name": _name, "text": _text}
+    environment.filters |= {"svg": _svg, "name": _name, "text": _text, "type_size": _type_size}
     environment.filters |= {"kind": lambda block: type(block).__name__, "number": "{:,}".format}
     return environment

@@ -9,6 +9,7 @@ from leakbound.core.wording import counted
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.gates.lock import lock_sentence
 from leakbound.reports.content import check as words
+from leakbound.reports.content.sentences import release_lines
 from leakbound.reports.terminal.layout import (
     WIDTH,
     Cell,
@@ -36,7 +37,8 @@ def check_lines(result: Check, *, all_labels: bool = False) -> list[Text]:
         [line for rule in result.rules for line in _rule(result, rule, most)],
         _list("May be claimed", words.may_claim(result) or ["Nothing yet."], None),
         _list("May not be claimed", words.may_not_claim(result), most),
-        paragraphs(words.signature_lines(result), "dim", hang=2),
+        paragraphs(release_lines(result.release), "")
+        + paragraphs(words.signature_lines(result), "dim", hang=2),
     ]
     return join_sections(sections)
 

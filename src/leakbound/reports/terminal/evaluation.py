@@ -43,6 +43,7 @@ def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Te
             for fields, slices in groupby(result.slices, lambda one: ", ".join(one.where))
         ),
         [
+            *paragraphs(sentences.release_lines(result.release), ""),
             *_detector(result),
             *_renames(result, all_labels),
             *paragraph(sentences.interval_note(result.settings), "dim"),
@@ -53,7 +54,7 @@ def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Te
 
 
 def _headline(result: Evaluation) -> list[Text]:
-    said = sentences.what_leaks(result.overall)
+    said = sentences.what_leaks(result.overall) + sentences.who_is_exposed(result.overall)
     lines = paragraphs(said, "bold")
     lines += paragraphs(sentences.warnings(result.settings, result.synthetic), "yellow")
     for target in result.targets:

@@ -1,0 +1,1 @@
+"""Count the people whom leaks expose, for `--person` and `person_recall`."""
