@@ -38,6 +38,8 @@ _COMMANDS = {
         "check",
     ],
     "Improve and ship": [
+        "train",
+        "export",
         "redact",
     ],
     "Trust the test set": [
@@ -46,10 +48,6 @@ _COMMANDS = {
         "plan",
         "sample",
         "lock",
-    ],
-    "Improve a detector": [
-        "train",
-        "export",
     ],
     "Work with files": [
         "inspect",

@@ -60,8 +60,8 @@ def redact(
     """Write a masked copy of documents, with the detector that was measured.
 
     leakbound redact notes/ --detector patterns -o masked/
-    leakbound redact tickets.csv --fields subject,body -d presidio -o masked.csv
-    leakbound redact chats.jsonl --policy policy.toml --evidence check.json -o masked.jsonl
+    leakbound redact tickets.csv --fields subject,body -d presidio -o out.csv
+    leakbound redact chats.jsonl --policy policy.toml -o masked.jsonl
     """
     from leakbound.redacting.run import WithheldError
 
