@@ -209,7 +209,8 @@ def test_every_output_agrees_on_a_doubt_and_shows_its_acceptance(tmp_path, monke
     for accept, status, words in (([], 3, "Doubt"), (["masks-most-text"], 0, "Accepted doubt")):
         done = run(*flags, *(f"--accept={code}" for code in accept))
         result = leakbound.load("result.json")
-        assert (done.status, bool(result)) == (status, status == 0)
+        assert done.status == status
+        assert bool(result) == (status == 0 or command not in ("evaluate", "check"))
         assert [doubt.accepted for doubt in result.doubts] == [bool(accept)]
         assert ('"verdict": "pass"' in result.to_json()) == bool(accept)
         files = [file for file in tmp_path.iterdir() if file.suffix in (".html", ".md", ".xml")]
