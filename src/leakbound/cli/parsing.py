@@ -23,7 +23,10 @@ def checked_parse(
     """Call `parse`, after a lenient pass that finds repeated flags and the outputs of a check."""
     if ctx.resilient_parsing:  # shell completion
         return parse(ctx, args)
-    lenient = command.context_class(command, resilient_parsing=True, ignore_unknown_options=True)
+    # The command keeps the help flags of the first context that it sees, and the parent has -h.
+    lenient = command.context_class(
+        command, ctx.parent, resilient_parsing=True, ignore_unknown_options=True
+    )
     values, _, given = command.make_parser(lenient).parse_args(list(args))
     names = _CHECK_OUTPUTS if command.name == "check" else ()
     with stale_on_error([Path(values[name]) for name in names if values.get(name)]):
