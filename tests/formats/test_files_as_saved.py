@@ -62,8 +62,23 @@ def test_an_encoding_that_cannot_be_told_is_asked_for(tmp_path):
     assert "no text encoding" in refusal(leakbound.read, path, encoding="rot13")
 
 
+@pytest.mark.parametrize("value", ["José Muñoz", "Müller", "Conceição", "I don’t owe", "€ 5"])
+def test_one_latin_word_is_enough_to_read_windows_1252(value, tmp_path):
+    path = save(tmp_path / "g.jsonl", f'{{"text": "Hi {value}", "spans": []}}'.encode("cp1252"))
+    with pytest.warns(UserWarning, match="Windows-1252; `encoding`"):
+        assert leakbound.read(path)[0].text == f"Hi {value}"
+
+
 @pytest.mark.parametrize(
-    ("value", "encoding"), [("José Muñoz", "cp1252"), ("山田", "cp932"), ("王小明", "gb18030")]
+    ("value", "encoding"),
+    [
+        ("山田", "cp932"),
+        ("林", "cp932"),
+        ("王小明", "gb18030"),
+        ("Tom王", "gb18030"),
+        ("Иванова", "cp1251"),
+        ("Él", "cp1252"),
+    ],
 )
 def test_one_short_value_is_too_little_to_tell_an_encoding_by(value, encoding, tmp_path):
     path = save(tmp_path / "g.jsonl", f'{{"text": "Hi {value}", "spans": []}}'.encode(encoding))

@@ -20,6 +20,11 @@ _WORD = rb"(?<![\x30-\xff])[\x30-\x7f]*+[\x80-\xff][\x30-\xff]*+"
 _NON_ASCII_VALUE = re.compile(rb"(%s(?:,? %s){0,99})(?=([ -~]{0,24}))" % (_WORD, _WORD))
 # The two bytes of one of these letters often make a Han character in GB18030, so it proves little.
 _ALSO_HAN = re.compile("[\u0100-\u07ff]")
+# A short value that may be in another script: it is all two-byte characters, or has non-ASCII bytes
+# side by side, other than two small accented letters.
+_MAYBE_NOT_LATIN = re.compile(
+    rb"\A(?:[\x80-\xff][\x30-\xff]|[^A-Za-z\x80-\xff])++\Z|[\x80-\xde][\x80-\xff]|[\x80-\xff]{3}"
+)
 _SAMPLED_VALUES, _WIDE_SAMPLE_BYTES = 2_000, 1 << 16
 _SHORT_VALUE_BYTES = 12  # on a single value with fewer non-ASCII bytes, chardet is not reliable
 
@@ -88,6 +93,17 @@ def legacy_sample(contents: Iterable[bytes]) -> bytes | None:
 def legacy_encoding(sample: bytes) -> str | None:
     """The encoding in LEGACY that a `legacy_sample` is in, if any."""
     return _detect(sample, tuple(LEGACY), _OTHER_SCRIPTS)
+
+
+def single_value_encoding(content: bytes) -> str | None:
+    """Windows-1252, if the file's one short value is a Latin word and chardet agrees.
+
+    Given a short Japanese or Chinese name alone, chardet is usually wrong.
+    """
+    value = _NON_ASCII_VALUE.search(content)
+    if value is None or _MAYBE_NOT_LATIN.search(value[1]):
+        return None
+    return "cp1252" if legacy_encoding(value[1] + value[2]) == "cp1252" else None
 
 
 def _detect(sample: bytes, wanted: tuple[str, ...], others: tuple[str, ...]) -> str | None:

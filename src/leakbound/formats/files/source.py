@@ -243,7 +243,11 @@ class Source:
             heads = (one._start() for one in self._related if one.container is None)
             legacy = (h for h in heads if 0 not in h and not encodings.is_utf8(h, is_whole=False))
             sample = encodings.legacy_sample(chain([content], legacy))
-        if sample is not None and (found := encodings.legacy_encoding(sample)):
+        if sample is None:
+            found = encodings.single_value_encoding(content)
+        else:
+            found = encodings.legacy_encoding(sample)
+        if found:
             self.guessed.add(found)
             return found
         cause = "the bytes are not valid UTF-8, and their encoding cannot be told"
