@@ -39,6 +39,7 @@ LISTS = [
     [["PERSON", "Ana Roe", 0.9], ["PERSON", "Cy", 0.1], ["EMAIL", "cy@example.com", 0.9]],
     {"PERSON": ["Ana Roe", "Cy"], "city": ["Bo"]},
     '[{"type": "PERSON", "text": "Ana Roe"}]',
+    {"start": [5, 16], "end": [12, 18], "label": ["PERSON", "PERSON"]},
 ]
 ENVELOPES = [
     {"entities": [AZURE]},
@@ -59,6 +60,9 @@ for line in sys.stdin:
     request = json.loads(line)
     print(json.dumps({"id": request["id"], **records[len(request["text"]) - int(sys.argv[2])]}))
 """
+
+
+COMPLETION = {"message": {"content": '[["PERSON", "Ana Roe"]]'}, "finish_reason": "stop"}
 
 
 def answer_to(text):
@@ -175,3 +179,12 @@ def test_a_bad_span_is_refused_in_whichever_shape_it_comes(span):
     with pytest.raises(leakbound.DetectorError) as caught:
         leakbound.detect([TEXT], lambda _: [span])
     assert "Ana" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"PERSON": [[5, 12]]}, {"spans": {"PERSON: Ana Roe": [[5, 12]]}}, {"choices": [COMPLETION]}],
+)
+def test_an_answer_may_be_in_a_format_that_has_to_be_recognised(answer):
+    gold = gold_of([TEXT])
+    assert figures(gold, lambda text: answer) == figures(gold, [{"id": 0, "spans": GOLD[:1]}])

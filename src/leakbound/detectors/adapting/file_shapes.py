@@ -25,7 +25,8 @@ from leakbound.formats.registry import read_records
 from leakbound.labels.taxonomy import concept_of
 
 _ID = "answer"
-_RECORD_KEYS = {*key_names.ROLE_OF, "response", "reply", "output", "result", "documents"}
+_ENVELOPE_KEYS = ("response", "reply", "output", "result", "documents", "choices")
+_RECORD_KEYS = {*key_names.ROLE_OF, *_ENVELOPE_KEYS}
 
 
 def parse_answer(
@@ -38,13 +39,13 @@ def parse_answer(
     with _as_detector_error("returned an answer that cannot be used"):
         if held is answer and isinstance(answer, str) and answer.lstrip().startswith("{"):
             held = answer = as_meta(answer, "the answer")
-        is_record = held is answer and isinstance(answer, Mapping) and not _is_by_label(answer)
-        source = Source([{**answer, "id": _ID}] if is_record else [], _ID)
+        record = _as_record(answer, held, text)
+        source = Source([] if record is None else [{**record, "id": _ID}], _ID)
         reading = Reading(source, "predictions", ReadOptions())
         records: Iterable[Record]
         if isinstance(answer, Mapping):
             refuse_failure(Fields(answer, "the answer"))
-        if is_record:
+        if record is not None:
             records = read_records(reading)
         else:
             records = [_record(text, marks_in(held, "the answer", reading))]
@@ -83,6 +84,19 @@ def _as_detector_error(opening: str) -> Iterator[None]:
         cause = (error.faults[0] if isinstance(error, InputError) else error).cause
         cause = cause.replace(f'document "{_ID}"', "the document")
         raise DetectorError(f"{opening}: {cause}") from None
+
+
+def _as_record(answer: Any, held: Any, text: str) -> Mapping[Any, Any] | None:
+    """Return the line of a file that the answer stands for, if its format must be recognised."""
+    if not isinstance(held, Mapping):
+        return None
+    is_by_part = all(isinstance(held.get(part), list | tuple) for part in ("start", "end"))
+    if held is answer and not is_by_part and not _is_by_label(held):
+        return dict(held)
+    # Offsets by label, as in {"NAME": [[5, 8]]}, are a format of their own.
+    firsts = (one[0] for one in held.values() if isinstance(one, list | tuple) and one)
+    has_offsets = any(isinstance(first, list | tuple) for first in firsts)
+    return {"text": text, "spans": held} if has_offsets else None
 
 
 def _is_by_label(answer: Mapping[Any, Any]) -> bool:
