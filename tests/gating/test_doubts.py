@@ -57,6 +57,23 @@ def test_the_same_list_frame_or_bytes_is_the_gold_itself(tmp_path):
         assert outcome(leakbound.evaluate(*pair, floor=FLOOR)) == ("insufficient", "self-scored")
 
 
+def test_a_file_is_the_gold_itself_after_it_was_read(tmp_path):
+    write(tmp_path)
+    path = tmp_path / "gold.jsonl"
+    for sides in ((path, leakbound.read(path)), (leakbound.read(path), str(path))):
+        assert outcome(leakbound.evaluate(*sides, floor=FLOOR)) == ("insufficient", "self-scored")
+    found = leakbound.read(tmp_path / "found.jsonl")
+    assert outcome(leakbound.evaluate(leakbound.read(path), found, floor=FLOOR)) == ("pass",)
+
+
+@pytest.mark.parametrize("key", ["output", "response"])
+def test_a_copy_of_the_gold_is_not_scored_in_place_of_the_reply_beside_it(key):
+    gold = [{"id": n, "text": text(n), "spans": [NAME]} for n in range(80)]
+    with pytest.raises(leakbound.InputError, match=f'both "spans" and "{key}" hold spans'):
+        leakbound.evaluate(gold, [one | {key: {"entities": []}} for one in gold])
+    assert leakbound.evaluate(gold, [one | {key: {"entities": [NAME]}} for one in gold])
+
+
 def test_unread_text_does_not_hide_that_the_gold_is_scored_against_itself(tmp_path):
     gold = [document(n, text(n), NAME, (8, 12, "VERB")) | {"unread": [[8, 12]]} for n in range(80)]
     file = write_jsonl(tmp_path / "gold.jsonl", gold)
@@ -115,6 +132,18 @@ def test_prelabels_are_doubted_if_they_are_this_detectors_unchanged_and_unread(
     assert outcome(result) == ("insufficient" if doubts else "pass", *doubts)
     noted = [one for one in result.notices if "pre-labels" in one]
     assert notice in noted[0] if notice else not noted
+
+
+@pytest.mark.parametrize("function", [leakbound.evaluate, leakbound.threshold])
+def test_prelabels_are_this_detectors_at_whichever_threshold_they_were_made(function):
+    found = [document(n, None, (*NAME, 0.9), (8, 12, "PERSON", 0.1)) for n in range(60)]
+    assert outcome(function(export(1.0), found, floor=FLOOR))[1:] == ("unread-prelabels",)
+
+
+def test_prelabels_are_still_doubted_after_the_export_was_read():
+    found = [document(n, None, NAME) for n in range(60)]
+    result = leakbound.evaluate(leakbound.read(export(1.0)), found, floor=FLOOR)
+    assert outcome(result) == ("insufficient", "unread-prelabels")
 
 
 @pytest.mark.parametrize("interval", ["guarded", "wilson", "bootstrap"])

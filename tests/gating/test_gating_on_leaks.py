@@ -115,6 +115,13 @@ def test_two_detectors_are_an_error_that_points_to_a_union(command):
     assert "union:A+B" in done.err
 
 
+@pytest.mark.parametrize("flag", ["--columns", "--predictions-columns"])
+def test_a_role_in_two_columns_flags_is_an_error(flag):
+    done = run(*EVALUATE, flag, "id=key", f"{flag}=ID=id")
+    assert done.status == 2
+    assert 'the role "id" twice' in done.err
+
+
 def in_a_shell(line):
     line = line.replace("leakbound ", f'"{sys.executable}" -m leakbound ')
     threads = {"OPENBLAS_NUM_THREADS": "1"}  # each would reserve memory of its own

@@ -8,10 +8,12 @@ from leakbound.api.keywords import ReadKeywords
 from leakbound.core.documents import Document
 from leakbound.core.files import StrPath
 from leakbound.core.python_wording import for_caller
-from leakbound.formats.corpus.documents import documents_of
+from leakbound.formats.corpus.documents import as_document, checked_records
 from leakbound.formats.files.review_folder import is_review
 from leakbound.formats.files.source import Documents, Source
+from leakbound.formats.registry import read_records
 from leakbound.inputs.options import read_options
+from leakbound.inputs.read_documents import ReadDocuments
 from leakbound.inputs.review_documents import review_reading
 
 
@@ -27,7 +29,12 @@ def read(source: Documents, **options: Unpack[ReadKeywords]) -> list[Document]:
         reading = review_reading(cast(StrPath, source), chosen)
     else:
         reading = reading_of(Source(source, "input"), chosen)
-    documents = documents_of(reading)
+    documents, prelabels = [], {}
+    for record in checked_records(read_records(reading), reading):
+        documents.append(as_document(record))
+        if record.prelabel_seconds is not None:
+            prelabels[documents[-1].id] = record.prelabel_seconds
+    reading.faults.raise_any()
     for notice in reading.notices:
         warnings.warn(for_caller(notice), stacklevel=2)
-    return documents
+    return ReadDocuments(documents, reading.source.path, prelabels)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from leakbound.cli.output import show_notices
 from leakbound.cli.stale import stale_on_error
 from leakbound.core.errors import Fault, InputError
+from leakbound.formats.key_names import renames
 
 _CHECK_OUTPUTS = ("html", "output", "markdown", "junit")
 _ONE_DETECTOR = Fault(
@@ -31,9 +33,19 @@ def checked_parse(
     names = _CHECK_OUTPUTS if command.name == "check" else ()
     with stale_on_error([Path(values[name]) for name in names if values.get(name)]):
         rest = parse(ctx, args)
+    _refuse_repeated_roles(args)
     if notices := _repeat_notices(given):
         show_notices(notices)
     return rest
+
+
+def _refuse_repeated_roles(args: list[str]) -> None:
+    """A role may not be named twice, whether in one --columns or in two."""
+    words = [word for arg in args for word in (arg.split("=", 1) if arg[:2] == "--" else [arg])]
+    for flag in ("--columns", "--predictions-columns"):
+        values = [value for word, value in pairwise(words) if word == flag]
+        if len(values) > 1:
+            renames(",".join(values))
 
 
 def _repeat_notices(given: Iterable[Any]) -> list[str]:

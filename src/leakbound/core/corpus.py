@@ -205,6 +205,7 @@ class Predictions:
     doubts: Sequence[Doubt] = ()
     without_record: Sequence[int] = ()  # the gold documents that `--missing empty` filled in
     runs: Sequence["Predictions"] = ()  # of a detector that was repeated: every run, in order
+    from_gold_input: bool = False  # read from the very file, list or frame that the gold was
 
     @cached_property
     def _first_span_and_count(self) -> tuple[Ints, Ints]:

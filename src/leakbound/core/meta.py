@@ -13,6 +13,9 @@ import numpy as np
 from leakbound.core.arrays import Ints
 
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)\.00?")
+# What pasting and joining files leave behind: the soft hyphen, the zero-width space, direction
+# marks, the word joiner and the byte-order mark.
+_INVISIBLE = dict.fromkeys((0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF))
 
 
 class _FieldNames(list[str]):
@@ -73,9 +76,17 @@ class Meta:
         return np.array([indexes[text] for text in texts], np.int64)[self._codes], values
 
 
+def spelling_key(name: str) -> str:
+    """Return a key that ignores case, outer spaces and Unicode form, such as full width."""
+    if name.isascii():
+        return name.strip().lower()
+    plain = unicodedata.normalize("NFKC", name.translate(_INVISIBLE))
+    return unicodedata.normalize("NFKC", plain.casefold()).strip()
+
+
 def value_key(value: str) -> str:
-    """Return a key that ignores case, outer spaces, Unicode form, and the ".0" of a number."""
-    key = unicodedata.normalize("NFC", value.strip().casefold())
+    """Return a `spelling_key` that also ignores the ".0" of a number."""
+    key = spelling_key(value)
     return whole[1] if key[-1:] == "0" and (whole := _WHOLE_DECIMAL.fullmatch(key)) else key
 
 

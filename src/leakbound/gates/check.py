@@ -15,7 +15,13 @@ from leakbound.core.metrics import PERSON_RECALL
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of
 from leakbound.gates.claims import AppliedRule, domain_names, matrix_of
-from leakbound.gates.doubts import leak_warnings, limits_masking, still_leaking, suite_findings
+from leakbound.gates.doubts import (
+    blank_field_warnings,
+    leak_warnings,
+    limits_masking,
+    still_leaking,
+    suite_findings,
+)
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.gates.lock import lock_doubts, lock_sentence, lock_status
 from leakbound.gates.people import check_people
@@ -193,6 +199,7 @@ def _warnings(policy: Policy, runs: Sequence[SuiteRun], rules: Sequence[AppliedR
         if rule.suites is None and (left := [run.name for run in runs if run not in covered]):
             lacking = "detector" if rule.probing else "baseline"
             warnings.append(f"{outcome.name} was not applied to {listing(left)}: no {lacking}.")
+    warnings += blank_field_warnings(rules)
     for run in runs:
         named = {fold(name) for rule in rules_on(run) for name in rule.labels or ()}
         unclassed = [label for label, kind in run.labels.classes.items() if kind is None]

@@ -16,7 +16,7 @@ from leakbound.analysis.doubts.masking import (
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.doubts import Doubt, with_accepted
 from leakbound.core.metrics import LOWER_IS_BETTER
-from leakbound.core.wording import counted, printable
+from leakbound.core.wording import counted, printable, quoted
 from leakbound.gates.claims import AppliedRule
 from leakbound.gates.evidence import Cell, Claim, Leaks, SuiteRecord
 from leakbound.gates.policy import Rule
@@ -81,6 +81,21 @@ def leak_warnings(rules: Sequence[AppliedRule], leaks: Sequence[Leaks]) -> Itera
         if failing := sum(fails_on_leaks(floor, figure) for figure in figures):
             cells = "" if len(outcome.cells) == 1 else f"{counted(failing, 'cell')} of "
             yield leak_warning(floor, f" in {cells}{printable(outcome.name)}")
+
+
+def blank_field_warnings(rules: Sequence[AppliedRule]) -> Iterator[str]:
+    """Warn of documents that a `where` leaves out only because they have no value to compare."""
+    asked = ((run, field) for rule, runs, _ in rules for run in runs for field in rule.where)
+    for run, field in {(run.name, field): (run, field) for run, field in asked}.values():
+        if field not in run.gold.meta.fields:
+            continue
+        codes, values = run.gold.meta.column(field)
+        if None in values:
+            blank = counted(int((codes == values.index(None)).sum()), "document")
+            yield (
+                f"Warning: in {printable(run.name)}, {quoted(field)} is missing or empty in "
+                f"{blank}, which a rule with a where on that field leaves out."
+            )
 
 
 def _passed_floors(

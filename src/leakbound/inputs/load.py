@@ -35,6 +35,7 @@ from leakbound.inputs.predictions import (
     runner_for,
     saved,
 )
+from leakbound.inputs.read_documents import ReadDocuments, is_same_input
 from leakbound.inputs.repeats import leakiest_run
 from leakbound.inputs.review_gold import by_passage, read_review_gold, suggestion_doubts
 from leakbound.inputs.shard_workers import spread_of
@@ -62,12 +63,8 @@ def load_inputs(
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)
     found = load_predictions(source, corpus, own, run=detector is not None)
-    if source is gold:
-        # In memory, the gold's hash also covers joined meta and unread text, and would differ.
-        found = replace(
-            found, provenance=found.provenance | {"sha256": corpus.provenance["sha256"]}
-        )
-    return corpus, found
+    # The hashes cannot always tell: in memory, they cover what was read and not the file's bytes.
+    return corpus, replace(found, from_gold_input=is_same_input(gold, source))
 
 
 def load_gold(gold: Documents, options: Options) -> Corpus:
@@ -77,6 +74,10 @@ def load_gold(gold: Documents, options: Options) -> Corpus:
     else:
         require({"--texts is for a review's folder as the gold": options.texts is None})
         corpus = _read_labelled(gold, options)
+    if isinstance(gold, ReadDocuments):
+        known = (pair for pair in gold.unchanged_prelabels.items() if pair[0] in corpus.numbers)
+        prelabels = {corpus.numbers[name]: seconds for name, seconds in known}
+        corpus = replace(corpus, unchanged_prelabels=prelabels)
     if REVIEW_FIELD in corpus.meta.fields:
         return by_passage(corpus, options)
     corpus = replace(corpus, notices=[*corpus.notices, *_unread_notices(corpus)])

@@ -4,10 +4,11 @@ A name is known only if the data files list it. Nothing is guessed from how it i
 """
 
 import tomllib
-import unicodedata
 from functools import cache
 from importlib.resources import files
 from typing import Any
+
+from leakbound.core.meta import spelling_key
 
 CLASSES: tuple[str, ...] = (
     "direct-identifiers",
@@ -21,7 +22,7 @@ _SEPARATORS = str.maketrans("", "", "-_ ")
 
 def fold(label: str) -> str:
     """Normalise a label for comparison, by removing case, Unicode form, `-`, `_` and spaces."""
-    return unicodedata.normalize("NFC", label.strip().casefold()).translate(_SEPARATORS)
+    return spelling_key(label).translate(_SEPARATORS)
 
 
 def concepts() -> list[str]:

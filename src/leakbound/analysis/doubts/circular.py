@@ -6,7 +6,7 @@ import numpy as np
 
 from leakbound.analysis.shared.text_hashes import mix_bits
 from leakbound.analysis.shared.units import is_synthetic
-from leakbound.core.arrays import Flags
+from leakbound.core.arrays import Flags, Ints
 from leakbound.core.corpus import Corpus, Spans
 from leakbound.core.doubts import Doubt
 from leakbound.core.wording import counted
@@ -47,7 +47,8 @@ def _is_self_scored(scorer: Scorer) -> bool:
     """One file may hold both sides, as two tag columns do, so its spans must agree as well."""
     gold, predictions = scorer.gold, scorer.predictions
     members = predictions.provenance.get("members_sha256", [])
-    if gold.provenance.get("sha256", "") not in (predictions.provenance.get("sha256"), *members):
+    hashes = (predictions.provenance.get("sha256"), *members)
+    if not predictions.from_gold_input and gold.provenance.get("sha256", "") not in hashes:
         return False
     # A post-filter or a union takes spans from the gold or adds some, and it is still the gold.
     is_altered = bool(members or predictions.provenance.get("identity", {}).get("filters"))
@@ -78,9 +79,9 @@ def _prelabel_findings(scorer: Scorer) -> Findings:
     unchanged = np.fromiter(gold.unchanged_prelabels, np.int64)
     seconds = np.fromiter(gold.unchanged_prelabels.values(), np.float64)
     rushed = int((seconds < _SECONDS_A_TASK + gold.lengths[unchanged] / _CHARACTERS_A_SECOND).sum())
-    repeats, has_spans = _documents_repeated(scorer)
-    telling = unchanged[has_spans[unchanged]]  # any two detectors agree on an empty document
-    is_own = len(telling) > 0 and repeats[telling].mean() >= _SAME_DETECTOR
+    repeats, has_spans = _documents_repeated(scorer, unchanged)
+    compared = unchanged[has_spans[unchanged]]  # any two detectors agree on an empty document
+    is_own = len(compared) > 0 and repeats[compared].mean() >= _SAME_DETECTOR
     whose = "this detector's pre-labels" if is_own else "pre-labels"
     documents = counted(len(gold), "document")
     if rushed:
@@ -101,17 +102,21 @@ def _prelabel_findings(scorer: Scorer) -> Findings:
     return Findings([], [])
 
 
-def _documents_repeated(scorer: Scorer) -> tuple[Flags, Flags]:
+def _documents_repeated(scorer: Scorer, unchanged: Ints) -> tuple[Flags, Flags]:
     """Flag the documents whose predictions have the gold's offsets, and those with any span.
 
-    The pre-labels may have been made with or without the threshold, so either counts.
+    The pre-labels may have been made at any threshold. So the predictions count as they are
+    scored, and also from the lowest score that an `unchanged` document kept.
     """
     size = len(scorer.gold)
     differs, has_spans = np.zeros((2, size), bool), np.zeros(size, bool)
     for outcomes in scorer:
         own, every = outcomes.gold.spans, scorer.predictions.within(outcomes.block)
         has_spans[own.document] = has_spans[outcomes.predicted.spans.document] = True
-        for flags, found in zip(differs, (every, outcomes.predicted.spans), strict=True):
+        is_kept = np.isin(every.document, unchanged) & np.isin(_keys(every), _keys(own))
+        lowest = np.fmin.reduce(every.score[is_kept], initial=np.nan)
+        ways = (every[~(every.score < lowest)], outcomes.predicted.spans)
+        for flags, found in zip(differs, ways, strict=True):
             flags[own.document[~np.isin(_keys(own), _keys(found))]] = True
             flags[found.document[~np.isin(_keys(found), _keys(own))]] = True
     return ~(differs[0] & differs[1]), has_spans

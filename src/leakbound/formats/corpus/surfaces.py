@@ -14,6 +14,7 @@ _UNKNOWN_TOKEN = re.compile(r"\[UNK\]|<unk>|\ufffd", re.IGNORECASE)
 _AS_BYTES = re.compile("[\0-\u0143]*")  # how a byte-level tokenizer spells any character
 _TELLING_LETTERS = 2  # a word with fewer says nothing about its offsets
 _LABEL_LIKE = re.compile(r"[A-Z][A-Z0-9_.-]*|[a-z][a-z_ ]*|\d{1,2}")
+_NO_COINCIDENCE = 3  # this many labels do not each cover their own name by chance
 _SLACK = 2  # by how many characters a label that repeats its text may differ in length
 
 
@@ -60,31 +61,38 @@ def labels_that_are_text(
     """Return those of the labels that mostly just repeat the text that they cover.
 
     One that is written like a label, as "doctor" is, may cover that very word. It is suspect only
-    if every label is as long as its span, which is also all that can be seen without the text.
+    if several do, or if every label is as long as its span, which is also all that can be seen
+    without the text.
     """
     unknown = {label for label in labels if not concept_of(label)}
     if not unknown:
         return unknown
     spans = [(record, span) for record in batch for span in record.spans]
     all_as_long = all(span.end - span.start == len(span.label) for _, span in spans)
-    suspects = {label for label in unknown if all_as_long or not _LABEL_LIKE.fullmatch(label)}
-    uses = Counter(span.label for _, span in spans if span.label in suspects)
+    uses = Counter(span.label for _, span in spans if span.label in unknown)
     fitting = [
         (record, span)
         for record, span in spans
-        if span.label in suspects and abs(span.end - span.start - len(span.label)) <= _SLACK
+        if span.label in unknown and abs(span.end - span.start - len(span.label)) <= _SLACK
     ]
     fits = Counter(span.label for _, span in fitting)
-    repeats = Counter(
-        span.label
+    covered = [
+        (
+            span.label,
+            span.text if (text := text_of(record)) is None else text[span.start : span.end],
+        )
         for record, span in fitting
-        if 2 * fits[span.label] > uses[span.label] and _repeats(span, text_of(record), all_as_long)
-    )
-    return {label for label, number in repeats.items() if 2 * number > uses[label]}
+        if 2 * fits[span.label] > uses[span.label]
+    ]
+    repeats = Counter(label for label, found in covered if _repeats(label, found, all_as_long))
+    suspects = {label for label, number in repeats.items() if 2 * number > uses[label]}
+    if len(suspects) >= _NO_COINCIDENCE:
+        return suspects
+    plain = {label for label, found in covered if all_as_long and (found == label or " " in label)}
+    return {label for label in suspects if label in plain or not _LABEL_LIKE.fullmatch(label)}
 
 
-def _repeats(span: RawSpan, text: str | None, all_as_long: bool) -> bool:
-    found = span.text if text is None else text[span.start : span.end]
-    if _LABEL_LIKE.fullmatch(span.label):
-        return found == span.label
-    return all_as_long if found is None else _loosely(found) == _loosely(span.label)
+def _repeats(label: str, found: str | None, all_as_long: bool) -> bool:
+    if found is None:
+        return all_as_long and not _LABEL_LIKE.fullmatch(label)
+    return _loosely(found).replace("_", "") == _loosely(label).replace("_", "")

@@ -88,6 +88,11 @@ class UnreadKeys:
             if not _is_rival(name := key_names.folded(other), reading):
                 continue
             value = unpacked(value)
+            if reading.holds_results and (inner := _spans_key_in(value)):
+                if _differ(record, value[inner], parse):
+                    cause = f"both {quoted(key)} and {quoted(other)} hold spans, and they differ"
+                    raise MalformedError(cause, "Keep only the detector's own in this file.")
+                continue
             is_absent = value is None and reading.holds_results
             if (is_absent or value in ([], (), {})) and _SURELY_SPANS.search(name):
                 differs = bool(record.spans)
@@ -169,11 +174,19 @@ def _is_rival(name: str, reading: Reading) -> bool:
         return False
     if PREDICTED.search(name):
         return reading.role != "gold"
+    if name in ("response", "reply"):
+        return reading.holds_results
     if reading.facts.get("format") not in _OPEN_FORMATS:
         return False
     if _TRUE.search(name):
         return reading.role != "predictions"
     return name in key_names.SPANS or bool(_MAYBE_SPANS.search(name))
+
+
+def _spans_key_in(value: object) -> str | None:
+    """Return the key under which a saved reply, such as `{"entities": [...]}`, lists its spans."""
+    keys = value.items() if isinstance(value, Mapping) else ()
+    return next((k for k, one in keys if k in key_names.SPANS and isinstance(one, list)), None)
 
 
 def _differ(record: Record, value: Any, parse: Callable[[Any], list[RawSpan]]) -> bool:

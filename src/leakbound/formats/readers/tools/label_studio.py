@@ -78,7 +78,7 @@ def _task(
     for annotation in annotations:
         name, seconds = _annotator(annotation) if annotation else "", None
         met[name] += 1
-        if annotation and reading.role == "gold":
+        if annotation and reading.role in ("gold", "any"):
             seconds = unchanged_seconds(fields, annotation, partial(_spans_on, reading=reading))
         for record in _task_records(fields, annotation, texts, reading, line):
             record.annotator = name if met[name] == 1 else f"{name}#{met[name]}"
