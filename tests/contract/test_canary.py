@@ -29,7 +29,10 @@ READ_A_CORPUS = {
     "inspect": "inspect gold.jsonl",
     "convert": "convert gold.jsonl -o corpus.conll",
     "synth": "synth --into gold.jsonl -o corpus.jsonl",
+    "redact": "redact gold.jsonl -d patterns -o corpus.jsonl",
+    "review": "review gold.jsonl found.jsonl -o review --json",
 }
+NEED_AN_EXTRA = {"train", "export"}  # tests/models looks for text in a model's folder
 OTHERS = {
     "demo": "demo",
     "init": "init new.toml --gold gold.jsonl --predictions found.jsonl",
@@ -106,7 +109,8 @@ def _holds(text, pieces):
 
 
 def test_every_command_is_covered():
-    assert typer.main.get_command(build()).commands.keys() == {*READ_A_CORPUS, *OTHERS}
+    covered = {*READ_A_CORPUS, *OTHERS, *NEED_AN_EXTRA}
+    assert typer.main.get_command(build()).commands.keys() == covered
 
 
 @pytest.mark.parametrize("name", READ_A_CORPUS | OTHERS)

@@ -18,7 +18,7 @@ def test_each_declared_option_has_a_field_and_each_field_is_declared():
     assert set(Options.__struct_fields__) == {*SCORING, "running"}
     assert {*DetectorOptions.__struct_fields__, *RUNNER_OPTIONS} == set(DETECTING)
     for_readers = {name.removeprefix("gold_").removeprefix("predictions_") for name in READING}
-    assert set(ReadOptions.__struct_fields__) == for_readers - {"redacted"}
+    assert set(ReadOptions.__struct_fields__) == for_readers - {"redacted", "texts"}
 
 
 def test_a_reader_has_the_same_defaults_as_an_analysis():

@@ -13,7 +13,10 @@ import leakbound
 def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = [[(0, 3, "PERSON")] * (n % 4 > 0) for n in range(120)]
-    gold = [document(str(n), "Ana Lima", *some, domain="legal") for n, some in enumerate(names)]
+    gold = [
+        document(str(n), f"Ana Lima, room {n}", *some, domain="legal")
+        for n, some in enumerate(names)
+    ]
     found = [document(str(n), None, *[(0, 3, "PER", n / 120)] * (n > 1)) for n in range(120)]
     write_jsonl(tmp_path / "gold.jsonl", gold)
     write_jsonl(tmp_path / "baseline.jsonl", gold)

@@ -36,7 +36,7 @@ class Subprocess(Worker):
 
     def __init__(self, packed: bytes, show_text: bool) -> None:
         # A restarted worker must find the same files, wherever the caller has gone since.
-        self._arguments = packed, show_text, Path.cwd()
+        self._arguments = packed, show_text, _working_folder()
         self._child = _Child(*self._arguments)
         self._closed = False
 
@@ -77,6 +77,13 @@ class Subprocess(Worker):
         return self._child
 
 
+def _working_folder() -> Path | None:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:  # it was removed, which only a relative path will notice
+        return None
+
+
 def pack(recipe: Recipe) -> bytes:
     if isinstance(recipe.source, str):
         return pickle.dumps(recipe)
@@ -91,7 +98,7 @@ def pack(recipe: Recipe) -> bytes:
 
 
 class _Child:
-    def __init__(self, packed: bytes, show_text: bool, folder: Path) -> None:
+    def __init__(self, packed: bytes, show_text: bool, folder: Path | None) -> None:
         self.ended = False
         self.busy = True
         self.sees_text = False
