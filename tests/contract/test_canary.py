@@ -8,6 +8,7 @@ import pytest
 import typer
 from support import CANARY, document, run, write_jsonl
 
+import leakbound
 from leakbound.cli.main import build
 
 _BOTH = "gold.jsonl found.jsonl"
@@ -30,11 +31,11 @@ READ_A_CORPUS = {
     "convert": "convert gold.jsonl -o corpus.conll",
     "synth": "synth --into gold.jsonl -o corpus.jsonl",
     "redact": "redact gold.jsonl -d patterns -o corpus.jsonl",
-    "review": "review gold.jsonl found.jsonl -o review --json",
 }
 NEED_AN_EXTRA = {"train", "export"}  # tests/models looks for text in a model's folder
 OTHERS = {
     "demo": "demo",
+    "review": "review review --json --html r.html",
     "init": "init new.toml --gold gold.jsonl --predictions found.jsonl",
     "report": "report stored.json --html r.html --save-charts charts",
 }
@@ -116,6 +117,9 @@ def test_every_command_is_covered():
 @pytest.mark.parametrize("name", READ_A_CORPUS | OTHERS)
 def test_a_command_that_works_writes_no_text(name, shown):
     shown(f"evaluate {_BOTH} -o stored.json")
+    if name == "review":
+        review = leakbound.review(*_BOTH.split(), output="review")
+        review.answer(review.next(), [leakbound.Span(**_SPAN)])
     status, places = shown((READ_A_CORPUS | OTHERS)[name])
     assert (status in (0, 1, 3), places) == (True, [])
 
