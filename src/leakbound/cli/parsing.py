@@ -32,8 +32,8 @@ def checked_parse(
     values, _, given = command.make_parser(lenient).parse_args(list(args))
     names = _CHECK_OUTPUTS if command.name == "check" else ()
     with stale_on_error([Path(values[name]) for name in names if values.get(name)]):
+        _refuse_repeated_roles(args)
         rest = parse(ctx, args)
-    _refuse_repeated_roles(args)
     if notices := _repeat_notices(given):
         show_notices(notices)
     return rest
