@@ -83,7 +83,7 @@ def test_the_advice_reads_keys_with_unusual_names(record, tmp_path):
 
 @pytest.mark.parametrize(
     "labels",
-    [["Ana"], [[5, 8]], {"v1": {"NAME": [[5, 8]]}}, "O B-PER O O", [[1, 2, "NAME"]]],
+    [["Ana"], [[5, 8]], {"v1": {"NAME": [[5, 8]]}}, "O B-PER O O O O", [[1, 2, "NAME"]]],
 )
 def test_labels_of_an_unknown_shape_are_named_without_advice(labels):
     (notice,) = leakbound.inspect([{"text": TEXT, "marked": labels}]).notices

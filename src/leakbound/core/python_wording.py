@@ -20,6 +20,7 @@ _DICTS = ("floor", "ceiling", "where")
 _WORDS = (
     *("none", "first", "template", "lines", "paragraphs", "inline", "codepoints", "bytes"),
     *("graphemes", "inclusive", "stripped", "lf", "crlf", "bom", "nfc", "nfd", "uid", "document"),
+    "tokens",
 )
 _commands: list[None] = []  # an item for each command that is running, on any thread
 

@@ -37,7 +37,9 @@ def _stored(reading: Reading) -> list[str]:
     try:
         columns = {key_names.folded(key): one for key, one in _features(reading.source).items()}
         columns |= {named[key]: one for key, one in columns.items() if key in named}
-        wanted = (*key_names.SPANS, *key_names.LABEL)
+        # Beside a column of spans, a column of labels classifies the whole document.
+        of_spans = [key for key in (*key_names.SPANS, "ner", "entity_mentions") if key in columns]
+        wanted = of_spans or key_names.LABEL
         return next(filter(None, (_names_in(columns[key]) for key in wanted if key in columns)), [])
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         return []
@@ -56,5 +58,6 @@ def _names_in(feature: Any) -> list[str]:
     parts = feature if isinstance(feature, Mapping) else vars(feature)
     if isinstance(names := parts.get("names"), list):
         return list(map(str, names))
+    parts = {key_names.folded(key): one for key, one in parts.items()}
     inner = next((key for key in ("feature", *key_names.LABEL, "entity") if key in parts), None)
     return [] if inner is None else _names_in(parts[inner])

@@ -14,7 +14,7 @@ _CONTENT = {*key_names.SPANS, *key_names.TEXT, *_REPLIES, *_FAILURES}
 # A record with one of these is not a wrapper. Label Studio has "task" beside "result".
 _OWN_SPANS = (*key_names.SPANS, *key_names.TAGS, "label", "task")
 _NEVER_IN_A_WRAPPER = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
-_STRUCTURE = ("paragraphs", "task", "tasks", "meta", "resultlist", "responses")
+_STRUCTURE = ("paragraphs", "sentences", "task", "tasks", "meta", "resultlist", "responses")
 _NEVER_IDS = {*key_names.ROLE_OF, *_CONTENT, *_COLLECTIONS, *_STRUCTURE}
 
 
@@ -76,6 +76,8 @@ def _is_document(value: object) -> bool:
     if isinstance(value, list) and len(value) == 2:  # spaCy's (text, entities)
         return "entities" in _keys(value[1])
     keys = _keys(value).keys()
+    if keys >= {"fields", "responses"}:  # a record from Argilla's server
+        return True
     is_span = not keys.isdisjoint((*key_names.START, *key_names.LABEL, "entity"))
     return not keys.isdisjoint(key_names.SPANS) or not (is_span or keys.isdisjoint(key_names.TEXT))
 

@@ -39,6 +39,7 @@ from leakbound.formats.records import (
 
 UNTYPED = "PII"
 _LONGEST_META = 200
+_SINGULAR = {"starts": "start", "ends": "end"}
 _SHAPES = 'Write {"start": 0, "end": 3, "label": "NAME"}, [0, 3, "NAME"] or ["NAME", "Ana"].'
 LABEL_LIKE = re.compile(r"[A-Z][A-Z0-9_.-]+|[a-z][a-z_]+")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e-?\d+)?\s*%?\s*|", re.IGNORECASE)
@@ -150,6 +151,7 @@ def marks_in(spans: object, name: str, reading: Reading) -> list[RawSpan]:
 
 def _by_part(spans: Mapping[Any, Any], name: str) -> list[dict[Any, Any]] | None:
     """Turn a list for each of start, end and label, as Hugging Face gives them, into spans."""
+    spans = {_SINGULAR.get(key, key): one for key, one in spans.items()}
     roles = {key_names.ROLE_OF.get(key, key) for key in spans}  # in capitals, they are labels
     has_label = "label" in roles and roles & {"start", "value", "text", "offsets", "span"}
     if not has_label and {"start", "end"}.isdisjoint(spans):

@@ -18,6 +18,9 @@ def refuse_by_name(source: Source) -> None:
     elif source.suffix in (".pkl", ".pickle"):
         cause = "it is a Python pickle, which is never loaded"
         remedy = "Save its records with json.dump."
+    elif source.suffix == ".arrow":
+        cause = "it is an Arrow file, as a Hugging Face data set's save_to_disk writes"
+        remedy = "Save the data set with to_parquet, or give it to leakbound's Python functions."
     elif source.suffix in (".ser", ".bcas") or _WEBANNO_2.match(head):
         cause, remedy = "it is a binary CAS, or WebAnno TSV 2", _EXPORT_AGAIN
     else:

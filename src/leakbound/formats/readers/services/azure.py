@@ -69,8 +69,8 @@ def _documents(reply: Fields, reading: Reading, line: int) -> Iterator[Record]:
         raise MalformedError("the job had not finished", "Save its reply once it has succeeded.")
     if "tasks" in reply:  # a long-running job
         items = as_list(Fields(reply.need("tasks"), '"tasks"').need("items"), '"items"')
-        for item in items:
-            yield from _documents(Fields(item, "a task"), reading, line)
+        for task in _chosen_tasks([Fields(one, "a task") for one in items], reading):
+            yield from _documents(task, reading, line)
         return
     body = reply if "results" not in reply else Fields(reply.need("results"), '"results"')
     for error in as_list(body.get("errors") or [], '"errors"'):
@@ -86,6 +86,23 @@ def _documents(reply: Fields, reading: Reading, line: int) -> Iterator[Record]:
     for document in (Fields(one, "a document") for one in documents):
         has_own_id = len(documents) == 1 and reply.get(*key_names.ID) is not None
         yield _record(document, reply if has_own_id else document, reading, line)
+
+
+def _chosen_tasks(tasks: list[Fields], reading: Reading) -> list[Fields]:
+    """A job may run several kinds of task on the same documents. Take the one that finds PII."""
+    kinds = [str(task.get("kind")).lower() for task in tasks]
+    if len(set(kinds)) < 2:
+        return tasks
+    for word, purpose in (("pii", "PII"), ("entityrecognition", "entities")):
+        chosen = [task for task, kind in zip(tasks, kinds, strict=True) if word in kind]
+        if len(chosen) == 1:
+            notice = f"Passed over {{}} in the {reading.subject}, and read the one for {purpose}."
+            reading.tally(notice, "other task", len(tasks) - 1)
+            return chosen
+        if chosen:
+            break
+    cause = "the job has several tasks, and it is not clear which is the detector"
+    raise MalformedError(cause, 'Keep one of the "items" under "tasks".')
 
 
 def _messages(conversation: Fields, reading: Reading, line: int) -> Iterator[Record]:

@@ -10,11 +10,17 @@ from leakbound.formats import key_names, limits
 from leakbound.formats.files.lines import filled_lines
 from leakbound.formats.parsing.json_values import is_json
 from leakbound.formats.readers.choosing import named
+from leakbound.formats.readers.tagged.other_notations import (
+    joined_by,
+    joined_sentences,
+    without_brackets,
+)
 from leakbound.formats.readers.tagged.tag_columns import (
     CONLLU_NAMES,
     TAG_NAMES,
     TOKEN_NAMES,
     Grid,
+    holds_bare_labels,
     tag_columns,
 )
 from leakbound.formats.readers.tagged.tag_sets import is_placeholder, labels_in, looks_like_tag
@@ -56,6 +62,10 @@ def _recognises(reading: Reading) -> bool:
     lines = _split("\n".join(source.head.split("\n")[:_SAMPLED_LINES]), reading)
     if not lines.rows or max(map(len, lines.rows)) > _MOST_COLUMNS:
         return False
+    if len(lines.rows) == 1 and source.head.rstrip().endswith("\tO"):
+        return True
+    if source.suffix == ".csv" and len(lines.rows[0]) == 1:
+        return False  # a header without spaces, over cells that may end in tags
     if all(len(row) > 1 and row[0][-1] in ",;|" for row in lines.rows):
         return False  # a table with a space after each delimiter
     grid = _grid(lines)
@@ -79,10 +89,20 @@ def _shows_tags(rows: list[list[str]], grid: Grid) -> bool:
     if 2 * sum(len(row) > 1 and looks_like_tag(row[-1]) for row in rows) > len(rows):
         last = Counter(row[-1] for row in rows)
         return len(rows) > 2 or (is_regular and len(grid.columns) < 6 and _are_plainly_tags(last))
+    if is_regular and _ends_in_bare_labels(grid):
+        return True
     found = tag_columns(grid) if is_regular and len(rows) > 1 else []
     return any(
         _are_plainly_tags(one.seen) and (labels_in(one.seen) or len(rows) > 20) for one in found
     )
+
+
+def _ends_in_bare_labels(grid: Grid) -> bool:
+    """Whether single words are followed by O or a label without a prefix, as in Few-NERD."""
+    last = Counter(grid.columns[-1])
+    phrases = sum(" " in cell for cells in grid.columns for cell in cells)
+    is_narrow = len(grid.columns) < 6 and 10 * phrases < last.total()
+    return is_narrow and last["O"] > 2 and holds_bare_labels(last)
 
 
 def _are_plainly_tags(seen: Counter[str]) -> bool:
@@ -111,6 +131,19 @@ def read(reading: Reading) -> Iterator[Record]:
 
 
 def _split(text: str, reading: Reading) -> _Lines:
+    if joined := joined_by(text):
+        lines = _Lines()
+        for number, rows in joined_sentences(text, *joined):
+            lines.breaks.append(len(lines.rows))
+            lines.rows += rows
+            lines.numbers += [number] * len(rows)
+        return lines
+    lines = _split_columns(text, reading)
+    lines.rows = without_brackets(lines.rows) or lines.rows
+    return lines
+
+
+def _split_columns(text: str, reading: Reading) -> _Lines:
     lines = _Lines()
     said: dict[str, Any] = {}
     before, documents, is_between = 0, 0, True

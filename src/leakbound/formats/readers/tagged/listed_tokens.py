@@ -67,11 +67,11 @@ def gold_tokens(name: str, reading: Reading) -> tuple[str, list[str]]:
     return text, [text[start:end] for start, end in gold.tokens[number].tolist()]
 
 
-def take_ids(sentences: Sequence[Sentence]) -> None:
+def take_ids(sentences: Sequence[Sentence], keys: Sequence[str] = _IDS) -> None:
     """Where a key such as Kaggle's `document` names each record, make it the id."""
     if any(one.id is not None for one in sentences):
         return
-    for key in _IDS:
+    for key in keys:
         names = {str(one.meta[key]) for one in sentences if key in one.meta}
         if len(names) == len(sentences):
             for one in sentences:

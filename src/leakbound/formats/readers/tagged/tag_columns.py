@@ -17,6 +17,7 @@ from leakbound.formats.readers.tagged.tag_sets import (
     given_tag_names,
     holds_tags,
     is_placeholder,
+    joins_tags,
     labels_in,
     note_outside,
     tag_set,
@@ -26,6 +27,7 @@ from leakbound.formats.records import MalformedError, Reading
 TOKEN_NAMES = ("token", "word", "form", "tokens", "words", "char", "character")
 TAG_NAMES = (*key_names.TAGS, "tag", "label", "ner_tag", "bio", "iob", "ne", "ne_tag", "bio_tag")
 CONLLU_NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_ONE_LAYER = "Give each layer of nested spans, or each annotator, a column of its own."
 _NUMBER = re.compile(r"\d{1,18}(\.\d{1,9})?([eE]\+\d\d)?")  # as a spreadsheet may save a count
 
 
@@ -86,7 +88,7 @@ def chosen_tags(grid: Grid, reading: Reading) -> TagColumn | None:
         return _one_of(found, labelled, grid, reading)
     if labelled or (found and found[-1].place == len(grid.columns) - 1):
         return found[-1]
-    bare = [one for one in _plain_columns(grid) if one.place and _holds_bare_labels(one.seen)]
+    bare = [one for one in _plain_columns(grid) if one.place and holds_bare_labels(one.seen)]
     headed = grid.find(*TAG_NAMES)
     if len(bare) > 1 and headed is None:
         return _one_of(bare, [one for one in bare if labels_in(one.seen)], grid, reading)
@@ -103,7 +105,7 @@ def token_column(grid: Grid, tags: TagColumn | None, reading: Reading) -> int:
         if (place := grid.find(wanted)) is None:
             raise _no_such_column(grid, wanted, "tokens", reading)
         return place
-    if (place := grid.find(*TOKEN_NAMES)) is not None:
+    if (place := grid.find(*TOKEN_NAMES, "text")) is not None:
         return place
     others = [at for at in range(len(grid.columns)) if tags is None or at != tags.place] or [0]
     for place in others[:-1]:
@@ -130,7 +132,7 @@ def decoded(grid: Grid, column: TagColumn, reading: Reading) -> list[Tag]:
     note_outside(tags, reading)
     # Without a prefix or enough O, a column of words would be printed as labels.
     is_bare = not holds_tags(column.seen) and all(name == given for given, name in names.items())
-    is_trusted = not is_bare or _holds_bare_labels(column.seen) or column.name in TAG_NAMES
+    is_trusted = not is_bare or holds_bare_labels(column.seen) or column.name in TAG_NAMES
     by_cell = {cell: tags[name] for cell, name in names.items()}
     if not is_trusted:
         by_cell = {c: None if tag and tag.label == c else tag for c, tag in by_cell.items()}
@@ -144,7 +146,9 @@ def decoded(grid: Grid, column: TagColumn, reading: Reading) -> list[Tag]:
         is_last = column.place == len(grid.columns) - 1
         where = "the last column" if is_last else f"column {column.place + 1}"
         for line, cell in zip(grid.lines, column.cells, strict=True):
-            if by_cell[cell] is None:
+            if by_cell[cell] is None and joins_tags(cell):
+                reading.fault(f"{where} joins several tags", _ONE_LAYER, line)
+            elif by_cell[cell] is None:
                 reading.fault(
                     f"{where} is not a tag" if cell else "the token has no tag", remedy, line
                 )
@@ -183,7 +187,8 @@ def _is_all_tags(first: TagColumn, found: int, grid: Grid) -> bool:
     return found < len(grid.columns) and None not in tag_set(first.seen).values()
 
 
-def _holds_bare_labels(seen: Counter[str]) -> bool:
+def holds_bare_labels(seen: Counter[str]) -> bool:
+    """Whether there is enough O to take the other values, such as PER, for labels."""
     return (
         4 * seen["O"] >= sum(count for name, count in seen.items() if not is_placeholder(name)) > 0
     )

@@ -1,5 +1,6 @@
 """Work out how a file writes its tags: as `B-PER`, `PER-B`, `PER` or a number."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -17,14 +18,18 @@ _IGNORED = {"X", "IGN", "IGNORE", "PAD", "[PAD]", "<PAD>", "UNK", "[CLS]", "[SEP
 _EMPTY = {"_", "*"}
 _INSTEAD_OF_O = {"0", "OTHER", "OUTSIDE", "NONE"}  # in a file that has no O
 _ROLE_LETTERS = frozenset("BIESLUM")
+# The tags of several annotators, or of nested spans, joined in one cell.
+_SECOND_TAG = re.compile(r"[,|+;](?:[BIESLU]-|O(?:$|[,|+;]))")
 # CoNLL-2003 has a column of these beside the entities.
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 
 
+def joins_tags(name: str) -> bool:
+    return bool(_SECOND_TAG.search(name))
+
+
 def _with_prefix(name: str) -> Tag | None:
-    # Several annotators' tags joined by commas are not one tag.
-    is_joined = any(part == "O" or part[:2] in ("B-", "I-") for part in name.split(",")[1:])
-    return None if is_joined else parse_tag(name)
+    return None if joins_tags(name) else parse_tag(name)
 
 
 def _with_suffix(name: str) -> Tag | None:

@@ -28,6 +28,7 @@ from leakbound.formats.readers.tagged.tag_sets import (
     note_outside,
     tag_set,
 )
+from leakbound.formats.readers.tagged.tagged_texts import is_tagged_text, with_tokens
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _IN_TOKEN = ("ner", "ner_tag", "label", "tag", "bio")
@@ -38,7 +39,12 @@ _NOT_ANNOTATED, _SUBWORD = "-1", "-100"
 
 
 def _recognises(reading: Reading) -> bool:
-    return tag_lists.are_bare(reading) or any(map(_has_tags, sample_fields(reading)))
+    sampled = sample_fields(reading)
+    if tag_lists.are_bare(reading) or any(map(_has_tags, sampled)):
+        return True
+    # A detector needs no tokens where there is a text.
+    has_texts = any(isinstance(one.get(*key_names.TEXT), str) for one in sampled)
+    return not (reading.texts_only and has_texts) and any(map(is_tagged_text, sampled))
 
 
 def _has_tags(fields: Fields) -> bool:
@@ -71,6 +77,8 @@ class _TagLists:
         self._names: dict[str, Sequence[str]] = {}
 
     def add(self, fields: Fields, reading: Reading, line: int) -> list[Record]:
+        if fields.get(*TOKENS) is None and fields.get(*key_names.TEXT) is not None:
+            fields = with_tokens(fields)
         keys = _tag_lists(fields)
         key = self._key(fields, keys)
         own = _in_tokens(fields) if key not in fields else None
@@ -106,7 +114,9 @@ class _TagLists:
                 cause = "the tag -100 follows a span, which may go on in that token"
                 reading.fault(cause, "Give whole words, each with its tag.", sentence.line)
         sentences = [sentence for sentence, _ in self._found]
-        take_ids(sentences)
+        take_ids(
+            sentences, ["document"]
+        )  # other keys stay meta, or saved predictions would not pair
         return sentences
 
     def _key(self, fields: Fields, keys: list[str]) -> str:

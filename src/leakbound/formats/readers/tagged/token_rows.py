@@ -1,6 +1,8 @@
 """Read a token in each row, from a table or from the columns of a CoNLL file."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any
@@ -23,7 +25,13 @@ from leakbound.formats.readers.tagged.tag_columns import (
     tag_columns,
     token_column,
 )
-from leakbound.formats.readers.tagged.tag_sets import UNKNOWN, looks_like_tag, tag_set
+from leakbound.formats.readers.tagged.tag_sets import (
+    UNKNOWN,
+    holds_tags,
+    labels_in,
+    looks_like_tag,
+    tag_set,
+)
 from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _SENTENCE_ID = re.compile(r"sent(ence)?_?(#|id|idx|index|no|num|number)?")
@@ -34,7 +42,9 @@ _NUMBERED = re.compile(r"(.\D*)(\d+)")
 def _recognises(reading: Reading) -> bool:
     rows = sample_fields(reading)
     tokens = [one.get(*TOKEN_NAMES) for one in rows]
-    if not any(isinstance(one, str | int) for one in tokens) or any(map(_is_list, tokens)):
+    if not any(isinstance(one, str | int) for one in tokens):
+        return _has_words_for_texts(rows)
+    if any(map(_is_list, tokens)):
         return False
     tags = {str(one.get(*TAG_NAMES)).strip() for one in rows}
     # With offsets and no O, the rows are spans or a pipeline's subwords.
@@ -42,9 +52,31 @@ def _recognises(reading: Reading) -> bool:
         return "O" in tags and not any(one.key(*key_names.SURE_TEXT) in one for one in rows)
     if any(looks_like_tag(tag) for tag in tags) or all(tag.isdecimal() for tag in tags):
         return True
+    if _has_tag_column(rows):
+        return True
     # Without an O, only a column of sentences tells tokens from a list of the values found.
     has_sentences = any(_SENTENCE_ID.fullmatch(key_names.folded(key)) for key in rows[0].others())
     return has_sentences and not tags.isdisjoint(("OTHER", "Other", "other"))
+
+
+def _has_words_for_texts(rows: list[Fields]) -> bool:
+    """Whether a column such as "text" holds one word in each row, beside a column of tags."""
+    texts = [one.get(*key_names.TEXT) for one in rows]
+    words = sum(isinstance(one, str) and " " not in one.strip() for one in texts)
+    has_spans = any(one.key(*key_names.SPANS) in one for one in rows)
+    return 10 * words > 9 * len(rows) and not has_spans and _has_tag_column(rows)
+
+
+def _has_tag_column(rows: list[Fields]) -> bool:
+    """Whether any column holds O and tags with a prefix or suffix, whatever it is called."""
+    columns = (Counter(_cell(one.given.get(key)) for one in rows) for key in rows[0].given)
+    return any(
+        "O" in seen
+        and len(seen) > 1
+        and holds_tags(seen)
+        and labels_in(filter(looks_like_tag, seen))
+        for seen in columns
+    )
 
 
 def _is_list(cell: object) -> bool:
@@ -143,9 +175,26 @@ def grid_records(
     for sentence, first in zip(sentences, grid.breaks, strict=True):
         sentence.meta = dict((comments or {}).get(first, {}))
         sentence.text = sentence.meta.pop("text", None)
+    if comments is not None and column and column.cells is grid.columns[-1]:
+        _keep_tokens_joined(sentences, reading)
     if ids:
         _add_ids_and_meta(sentences, grid, ids, {place, *(one.place for one in tag_columns(grid))})
     return sentence_records(sentences, reading)
+
+
+def _keep_tokens_joined(sentences: list[Sentence], reading: Reading) -> None:
+    """With the tag last, the text is the tokens joined, whatever else the file says of spacing.
+
+    Saved predictions and locks count in that text, and another would move their offsets.
+    """
+    notice = (
+        f"The {reading.subject} gives its own spacing for {{}}, but with the tag in the last "
+        "column the text is the tokens joined. Offsets count in the text that convert writes."
+    )
+    for one in sentences:
+        differs = one.text not in (None, " ".join(one.tokens), "".join(one.tokens))
+        reading.tally(notice, "document", differs or not all((one.spaces_after or ())[:-1]))
+        one.text = one.starts = one.spaces_after = None
 
 
 def _id_columns(grid: Grid) -> dict[str, list[str]]:
@@ -156,13 +205,17 @@ def _id_columns(grid: Grid) -> dict[str, list[str]]:
         if is_sentence or name in _DOCUMENT_ID:
             filled, last = [], ""
             for cell in cells:
-                last = as_cell_id(cell) or last
+                last = as_cell_id(_in_ascii_digits(cell)) or last
                 filled.append(last)
             # An "id" that mostly changes from one row to the next numbers the tokens.
             repeats = sum(a == b for a, b in pairwise(filled))
             if name != "id" or 2 * repeats >= len(filled) - 1:
                 found[name] = filled
     return found
+
+
+def _in_ascii_digits(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
 
 
 def _add_ids_and_meta(

@@ -1,7 +1,7 @@
 """Read spans whose offsets count tokens, as in GLiNER's training data, SpERT and DyGIE."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -29,7 +29,7 @@ from leakbound.formats.records import (
     UnplacedValue,
 )
 
-_SPANS = ("ner", *key_names.SPANS)
+_SPANS = ("ner", *key_names.SPANS, "entity_mentions")
 _OTHER_LAYERS = ("relations", "clusters", "events", "predicted_ner", "negatives")
 _RECORDS_SEARCHED = 2_000
 
@@ -53,7 +53,7 @@ def _recognises(reading: Reading) -> bool:
 
 def _is_dygie(fields: Fields) -> bool:
     is_tokenised = any(isinstance(one, list) for one in listed(fields.get("sentences"))[:1])
-    return is_tokenised and fields.key("ner", "predicted_ner", "doc_key") in fields
+    return is_tokenised and fields.key("ner", "ners", "predicted_ner", "doc_key") in fields
 
 
 def _tokens(fields: Fields) -> Sequence[str]:
@@ -149,18 +149,35 @@ def read(reading: Reading) -> Iterator[Record]:
 
 def _one_sentence(fields: Fields, reading: Reading) -> Fields:
     """DyGIE lists tokens and spans by sentence, but counts tokens through the whole document."""
-    is_predicted = reading.role == "predictions" or "ner" not in fields
-    key = "predicted_ner" if is_predicted and "predicted_ner" in fields else "ner"
-    sentences = as_list(fields.need("sentences"), '"sentences"')
-    tokens = list(chain.from_iterable(as_list(one, "a sentence") for one in sentences))
+    key = fields.key("ner", "ners")
+    if (reading.role == "predictions" or key not in fields) and "predicted_ner" in fields:
+        key = "predicted_ner"
+    sentences = [
+        as_list(one, "a sentence") for one in as_list(fields.need("sentences"), '"sentences"')
+    ]
+    tokens = list(chain.from_iterable(sentences))
     spans: list[Any] | None = None
     if fields.get(key) is not None:
         lists = (as_list(one, f'"{key}"') for one in as_list(fields.get(key), f'"{key}"'))
         # A prediction ends in a logit and a probability.
-        spans = [[*one[:3], *one[3:][-1:]] for some in lists for one in map(listed, some)]
-    return Fields(
-        {**fields.others("sentences", "ner"), "tokens": tokens, "ner": spans}, "the record"
-    )
+        by_sentence = [[[*one[:3], *one[3:][-1:]] for one in map(listed, some)] for some in lists]
+        spans = _through_document(by_sentence, sentences)
+    others = fields.others("sentences", "ner", "ners")
+    return Fields({**others, "tokens": tokens, "ner": spans}, "the record")
+
+
+def _through_document(lists: list[list[list[Any]]], sentences: list[Sequence[Any]]) -> list[Any]:
+    """Some files count from each sentence's start, which shows as a span before its sentence."""
+    firsts = accumulate(map(len, sentences), initial=0)
+    placed = [(first, one) for first, some in zip(firsts, lists, strict=False) for one in some]
+    is_numbered = all(len(one) > 1 and type(one[0]) is type(one[1]) is int for _, one in placed)
+    if (
+        len(lists) == len(sentences)
+        and is_numbered
+        and any(one[0] < first for first, one in placed)
+    ):
+        return [[first + one[0], first + one[1], *one[2:]] for first, one in placed]
+    return list(chain.from_iterable(lists))
 
 
 def _has_inclusive_ends(
@@ -174,8 +191,8 @@ def _has_inclusive_ends(
                 signs.add(fitting[0])
             elif span.start == span.end or span.end == len(sentence.tokens):
                 signs.add(span.start == span.end)
-    is_inclusive = signs.pop() if len(signs) == 1 else is_ner
-    if not (is_ner and is_inclusive) and any(lists):
+    is_inclusive = True in signs if len(signs) == 1 else is_ner
+    if not (is_ner and signs == {True}) and any(lists):
         flag = reading.option("offsets")
         ends, other = ("on", "tokens") if is_inclusive else ("after", "tokens,inclusive")
         has_text = any(one.text is not None for one in sentences)

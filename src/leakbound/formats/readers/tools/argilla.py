@@ -113,7 +113,7 @@ def _is_about_question(key: str, fields: Fields) -> bool:
 def _responses(fields: Fields) -> Iterator[tuple[str, Any, Any, Any]]:
     """Yield each response's question, user, value and status, from any of the layouts."""
     yield "annotation", fields.get("annotation_agent"), fields.get("annotation"), None
-    by_question = as_meta(fields.get("responses"), '"responses"')
+    by_question = _by_question(fields.get("responses"))
     for key, value in fields.others().items():
         lower = key.strip().lower()
         if f"{lower}-suggestion" in fields:
@@ -127,10 +127,25 @@ def _responses(fields: Fields) -> Iterator[tuple[str, Any, Any, Any]]:
             yield question, one.get("user_id"), one.get("value"), one.get("status")
 
 
+def _by_question(responses: Any) -> dict[str, Any]:
+    """The server, and version 1, list responses by user, each with `values` for its questions."""
+    if not isinstance(responses, list | tuple):
+        return as_meta(responses, '"responses"')
+    found = defaultdict(list)
+    for response in (Fields(one, "a response") for one in responses):
+        for question, answer in as_meta(response.get("values"), '"values"').items():
+            found[question].append(response.others("values") | as_meta(answer, "an answer"))
+    return dict(found)
+
+
 def _suggestions(fields: Fields) -> Iterator[tuple[str, Any, Any, Any]]:
     """Yield each suggestion's question, agent, value and scores."""
     yield "prediction", fields.get("prediction_agent"), fields.get("prediction"), None
-    for question, given in as_meta(fields.get("suggestions"), '"suggestions"').items():
+    suggestions = fields.get("suggestions")
+    if isinstance(suggestions, list | tuple):
+        each = (Fields(one, "a suggestion") for one in suggestions)
+        suggestions = {str(one.need("question_name", "question_id")): one.given for one in each}
+    for question, given in as_meta(suggestions, '"suggestions"').items():
         for one in objects_in([given]):
             yield question, one.get("agent"), one.get("value"), one.get("score")
     for key, value in fields.others().items():

@@ -16,7 +16,8 @@ _KEYS = ("spans", "answer", "tokens", "relations", "options", "accept", "version
 
 def _recognises(reading: Reading) -> bool:
     return not is_tabular(reading) and any(
-        "_input_hash" in fields or ("text" in fields and _answer(fields) in _ANSWERS)
+        "_input_hash" in fields
+        or ("text" in fields and (_answer(fields) in _ANSWERS or _has_span_answers(fields)))
         for fields in sample_fields(reading)
     )
 
@@ -24,7 +25,11 @@ def _recognises(reading: Reading) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     binary: list[int] = []
     complete = 0
-    for record in records_of(reading, partial(_record, binary)):
+    sampled = sample_fields(reading)
+    # A file that a script rewrote may keep the answers of its spans alone.
+    is_export = any("_input_hash" in one or _answer(one) for one in sampled)
+    only_spans_answer = not is_export and any(map(_has_span_answers, sampled))
+    for record in records_of(reading, partial(_record, binary, only_spans_answer)):
         complete += record.annotated
         yield record
     if binary and reading.role != "corpus":
@@ -39,6 +44,10 @@ def _answer(fields: Fields) -> str:
     return str(fields.get("answer") or "").strip().lower()
 
 
+def _has_span_answers(fields: Fields) -> bool:
+    return any(_answer(span) in _ANSWERS for span in objects_in(fields.get("spans")))
+
+
 def _is_binary(fields: Fields, reading: Reading) -> bool:
     """Releases before 1.11 do not write `_is_binary`."""
     if fields.get("no_missing") is True:
@@ -50,14 +59,22 @@ def _is_binary(fields: Fields, reading: Reading) -> bool:
     if fields.get("_view_id") is not None:
         return fields.get("_view_id") in _FIXED_VIEWS
     spans = objects_in(fields.get("spans"))
-    is_suggestion = len(spans) == 1 and "source" in spans[0] and "score" in spans[0]
-    return is_suggestion and "tokens" not in fields and "_is_binary" not in fields
+    # Merged answers give a text several suggestions, each with an answer of its own.
+    is_suggestion = (len(spans) == 1 or _has_span_answers(fields)) and all(
+        "source" in span and "score" in span for span in spans
+    )
+    is_category = not spans and isinstance(fields.get("label"), str)
+    return (is_suggestion or is_category) and "tokens" not in fields and "_is_binary" not in fields
 
 
-def _record(binary: list[int], fields: Fields, reading: Reading, line: int) -> Record:
+def _record(
+    binary: list[int], only_spans_answer: bool, fields: Fields, reading: Reading, line: int
+) -> Record:
     if _answer(fields) not in (*_ANSWERS, ""):
         raise MalformedError('"answer" is not known', "Give accept, reject or ignore.")
-    annotated = _answer(fields) == "accept" or (not _answer(fields) and reading.role != "gold")
+    annotated = _answer(fields) == "accept"
+    if not _answer(fields):
+        annotated = reading.role != "gold" or only_spans_answer
     if _is_binary(fields, reading):
         annotated = False
         binary.append(line)

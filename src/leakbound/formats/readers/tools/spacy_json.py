@@ -1,6 +1,6 @@
 """Read spaCy's JSON: `Doc.to_json()`, version 2 training data, and (text, entities) pairs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -20,11 +20,12 @@ from leakbound.formats.parsing.rows import (
 from leakbound.formats.parsing.span_shapes import marks_in, record_of
 from leakbound.formats.readers.tagged.sentences import known_chunks, mark_unread, span_of
 from leakbound.formats.readers.tagged.tag_sets import UNKNOWN
-from leakbound.formats.records import Format, MalformedError, Reading, Record
+from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _KEYS = ("ents", "entities", "spans", "tokens", "sents", "cats")
 # spaCy's name for spans that are known to be wrong, such as the ones that Prodigy users reject.
 _REJECTED = "incorrect_spans"
+_TREEBANK_QUOTES = ("``", "''")
 
 
 def _recognises(reading: Reading) -> bool:
@@ -60,11 +61,23 @@ def _is_pair(value: Any) -> bool:
 def read(reading: Reading) -> Iterator[Record]:
     a_pair_a_line = _is_pair(samples(reading)[:2])
     rows = unopened_values(reading) if a_pair_a_line else rows_of(reading)
+    rows = _without_nulls(rows, reading)
     keyed = ((line, {**one[1], "text": one[0]} if _is_pair(one) else one) for line, one in rows)
     ahead = (one for value in looked_ahead(reading) for one in objects_in([value]))
     may_have_groups = not any(map(_is_pair, samples(reading))) and not a_pair_a_line
     has_entities = may_have_groups and any(one.get("ents", "entities") for one in ahead)
     return converted(keyed, reading, partial(_records, has_entities))
+
+
+def _without_nulls(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[int, Any]]:
+    """NER Annotator writes null for a text that was skipped."""
+    for line, row in rows:
+        if row is None and reading.role != "predictions":
+            reading.tally(
+                f"Passed over {{}} in the {reading.subject}: null marks a skipped text.", "record"
+            )
+        else:
+            yield line, row
 
 
 def _records(has_entities: bool, fields: Fields, reading: Reading, line: int) -> Iterator[Record]:
@@ -80,9 +93,18 @@ def _records(has_entities: bool, fields: Fields, reading: Reading, line: int) ->
     groups = as_meta(fields.get("spans"), '"spans"')
     if (group := chosen_group(groups, has_entities, reading)) is not None:
         entities = [*as_list(entities or [], '"ents"'), *as_list(group, '"spans"')]
-    record = record_of(fields, marks_in(entities or [], '"ents"', reading), reading, line, *_KEYS)
+    spans = marks_in(entities or [], '"ents"', reading)
+    record = record_of(fields, _without_denied(spans, reading), reading, line, *_KEYS)
     record.annotated = entities is not None
     yield record
+
+
+def _without_denied(spans: list[RawSpan], reading: Reading) -> list[RawSpan]:
+    """A label such as `!PERSON` says that the span is not a person."""
+    kept = [one for one in spans if not one.label.startswith("!")]
+    notice = f'Passed over {{}} of the {reading.subject} that a "!" before the label rejects.'
+    reading.tally(notice, "span", len(spans) - len(kept))
+    return kept
 
 
 def chosen_group(groups: Mapping[str, Any], has_entities: bool, reading: Reading) -> Any:
@@ -114,12 +136,15 @@ def _paragraph(fields: Fields, reading: Reading, line: int) -> Record:
     tags = [parse_tag(str(token.get("ner") or "-").strip()) or UNKNOWN for token in tokens]
     places, at = [], 0
     for word in words:
+        if word in _TREEBANK_QUOTES and text.startswith('"', at + text.startswith(" ", at)):
+            word = '"'
         if (at := text.find(word, at)) < 0:
             raise MalformedError('a token is not in "raw"', "Export the documents again.")
         places.append((at, at + len(word)))
         at += len(word)
     offsets, record.derived = np.array(places, np.int64), True
-    record.spans = [span_of(offsets, one.first, one.last, one.label) for one in known_chunks(tags)]
+    spans = [span_of(offsets, one.first, one.last, one.label) for one in known_chunks(tags)]
+    record.spans = _without_denied(spans, reading)
     mark_unread(record, offsets, [tag == UNKNOWN for tag in tags], reading)
     return record
 
