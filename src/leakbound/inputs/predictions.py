@@ -27,8 +27,9 @@ from leakbound.formats.corpus.shards import sharded_predictions
 from leakbound.formats.files.source import Documents
 from leakbound.formats.records import ReadOptions
 from leakbound.inputs.options import Options
+from leakbound.inputs.read_documents import input_path
 from leakbound.inputs.shard_workers import spread_of
-from leakbound.inputs.stale import require_same_texts
+from leakbound.inputs.stale import require_same_texts, require_same_texts_after_edits
 from leakbound.inputs.trained_on_test import training_doubts
 from leakbound.labels.thresholds import Threshold, least_scores
 
@@ -101,6 +102,8 @@ def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
         found = _with_record(found, gold, record, record.notices())
         later = enumerate(record.later_runs, 2)
         found = _as_runs([found, *(_later_run(given, *run, gold, options) for run in later)])
+    elif path := input_path(given):
+        require_same_texts_after_edits(path, gold, found)
     return replace(found, notices=[*found.notices, *notices])
 
 

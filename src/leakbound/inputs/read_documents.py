@@ -17,16 +17,20 @@ class ReadDocuments(list[Document]):
         unchanged_prelabels: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(documents)
-        self.path = None if path is None else os.path.realpath(path)
+        self.path = None if path is None else str(path.absolute())
         self.unchanged_prelabels = unchanged_prelabels or {}  # the seconds spent, by document id
 
 
 def is_same_input(gold: object, predictions: object) -> bool:
     """Whether they are one object, or one file of which either side may have been read already."""
-    return gold is predictions or (_path(gold) is not None and _path(gold) == _path(predictions))
+    one, other = input_path(gold), input_path(predictions)
+    if one is None or other is None:
+        return gold is predictions
+    return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _path(given: object) -> str | None:
+def input_path(given: object) -> str | None:
+    """Return the path that an input names or was read from, if there is one."""
     if isinstance(given, ReadDocuments):
         return given.path
-    return os.path.realpath(given) if isinstance(given, str | os.PathLike) else None
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else None

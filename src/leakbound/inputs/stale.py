@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from leakbound.core.corpus import Corpus, Predictions
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted, listing
-from leakbound.detectors.running.record import RunRecord, record_path, texts_sha256
+from leakbound.detectors.running.record import RunRecord, record_beside, record_path, texts_sha256
 from leakbound.formats.records import shown_id
 
 
@@ -34,6 +34,18 @@ def require_same_texts(
     if texts_sha256(_texts(gold, sets[0])) != record.texts_sha256:
         raise _stale("", file)
     return []
+
+
+def require_same_texts_after_edits(path: str, gold: Corpus, predictions: Predictions) -> None:
+    """Check predictions that no longer match their record: sorting a file does not renew it.
+
+    Documents may have been added to the file, so nothing is stale if the gold still holds every
+    text that the detector was given.
+    """
+    if (record := record_beside(path)) is None:
+        return
+    if len(gold) - len(record.changed(_texts(gold, set()))) < record.documents:
+        require_same_texts(record, gold, predictions, path)
 
 
 def _texts(gold: Corpus, left_out: set[int]) -> Iterator[tuple[str, str]]:

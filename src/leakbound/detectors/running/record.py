@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -124,17 +125,24 @@ def read_record(
     path = record_path(predictions_path)
     if not is_file(path):
         return None
-    try:
-        record = msgspec.json.decode(path.read_bytes(), type=RunRecord)
-        if sha256 is None:
-            with Path(predictions_path).open("rb") as file:
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+    if (record := record_beside(predictions_path)) is None:
         reason = "it is damaged, or from a newer leakbound"
     else:
+        if sha256 is None:
+            with suppress(OSError), Path(predictions_path).open("rb") as file:
+                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         if record.predictions_sha256 == sha256:
             return record
         reason = "the predictions have changed since it was written"
     if notices is not None:
         notices.append(f"{printable(path.name)} was ignored: {reason}.")
     return None
+
+
+def record_beside(predictions_path: StrPath) -> RunRecord | None:
+    """Return the record that was written for this path, whatever the file holds now."""
+    path = record_path(predictions_path)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=RunRecord) if is_file(path) else None
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
