@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from locations import DATA, TOOLS
-from speed import Cost, cost_of
+from timing import Cost, alternating, cost_of, table
 
 import leakbound
 
@@ -25,20 +25,18 @@ def command(name: str, folder: Path, *flags: str) -> Cost:
 
 
 def costs(documents: int) -> None:
-    print("| documents | evaluate | curve | audit |\n|---|---|---|---|")
     for size in (documents // 4, documents):
         with tempfile.TemporaryDirectory() as name:
             cost_of(TOOLS / "make_workload.py", name, size)
-            plain = command("evaluate", Path(name))
-            curve = command("curve", Path(name), "--floor", "recall=0.9")
-            audit = command("audit", Path(name))
-        if json.loads(audit.output)["padding"]["near_duplicates"]:
+            jobs = {
+                f"evaluate, {size:,} documents": partial(command, "evaluate", Path(name)),
+                "curve": partial(command, "curve", Path(name), "--floor", "recall=0.9"),
+                "audit": partial(command, "audit", Path(name)),
+            }
+            found = alternating(jobs, rounds=3)
+        if json.loads(found["audit"][0].output)["padding"]["near_duplicates"]:
             sys.exit("audit found near-duplicates among random documents")
-        cells = (
-            f"{one.seconds:.1f} s ({one.seconds / plain.seconds:.1f}x), {one.megabytes:.0f} MB"
-            for one in (plain, curve, audit)
-        )
-        print(f"| {size:,} | {' | '.join(cells)} |", flush=True)
+        table(found)
 
 
 def words_of(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from typing import Any
 import torch
 import transformers
 from faker import Faker
+from timing import spread
 
 import leakbound
 from leakbound.detectors.base import DetectorOptions
@@ -91,10 +92,6 @@ def compare(name: str, groups: list[list[str]], runs: tuple[Run, Run], rounds: i
         f"| {spread(by_cpu)} | {agreement:.1%} | {'met' if ratio >= AIM else 'missed'} |"
     )
     return ratio > 1 and agreement >= LEAST_AGREEMENT
-
-
-def spread(ratios: list[float]) -> str:
-    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"
 
 
 def main() -> None:

@@ -9,12 +9,14 @@ disagree on any count, or if leakbound is not ten times as fast.
 import argparse
 import logging
 import sys
-import time
 from collections import Counter
+from functools import partial
 from importlib.metadata import version
+from statistics import median
 
 import pandas as pd
 from presidio_evaluator.evaluation import SpanEvaluator as Upstream
+from timing import alternating, cost_of_call, ratios
 
 from leakbound.compat.presidio import SpanEvaluator
 
@@ -24,16 +26,6 @@ SETTINGS = {
     "no skip words": {"skip_words": []},
     "token IoU 0.5": {"char_based": False, "iou_threshold": 0.5},
 }
-
-
-def timed(evaluator, frame, repeats):
-    """The least CPU time of several runs, and the result."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = evaluator.calculate_score_on_df(frame)
-        seconds.append(time.process_time() - start)
-    return min(seconds), result
 
 
 def counts(result):
@@ -57,12 +49,16 @@ def main():
     print(f"{'settings':<16}{'theirs, s':>10}{'ours, s':>10}{'ratio':>8}  counts")
     met = True
     for name, options in SETTINGS.items():
-        theirs, wanted = timed(Upstream(**options), frame, arguments.repeats)
-        ours, found = timed(SpanEvaluator(**options), frame, arguments.repeats)
-        same = counts(found) == counts(wanted)
-        verdict = "same" if same else "DIFFERENT"
-        print(f"{name:<16}{theirs:>10.2f}{ours:>10.3f}{theirs / ours:>8.1f}  {verdict}")
-        met = met and same and theirs / ours >= TARGET
+        jobs = {
+            side: partial(cost_of_call, evaluator(**options).calculate_score_on_df, frame)
+            for side, evaluator in {"theirs": Upstream, "ours": SpanEvaluator}.items()
+        }
+        theirs, ours = alternating(jobs, arguments.repeats).values()
+        same = counts(ours[0].output) == counts(theirs[0].output)
+        ratio, verdict = median(ratios(theirs, ours)), "same" if same else "DIFFERENT"
+        their_time, our_time = (median(run.seconds for run in runs) for runs in (theirs, ours))
+        print(f"{name:<16}{their_time:>10.2f}{our_time:>10.3f}{ratio:>8.1f}  {verdict}")
+        met = met and same and ratio >= TARGET
     return 0 if met else 1
 
 

@@ -4,16 +4,15 @@ python benchmarks/redact_speed.py
 """
 
 import json
-import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from locations import DATA
-from speed import cost_of
+from timing import alternating, cost_of, ratios, spread
 
 import leakbound
 
-PAIRS = 5
 CORPORA = {"MEDDOCAN": ("meddocan/test", 8), "Stockmark": ("stockmark/gold.json", 20)}
 
 
@@ -31,15 +30,10 @@ def main() -> None:
         for name, (gold, copies) in CORPORA.items():
             corpus = corpus_of(gold, copies, Path(folder, "corpus.jsonl"))
             arguments = corpus, "-d", "patterns", "-o", "out.jsonl"
-            pairs = [
-                [
-                    cost_of("-m", "leakbound", command, *arguments)
-                    for command in ("detect", "redact")
-                ]
-                for _ in range(PAIRS)
-            ]
-            ratio = statistics.median(redact.seconds / detect.seconds for detect, redact in pairs)
-            print(f"{name} x {copies}: redact takes {ratio:.2f} of the CPU time of detect")
+            run = partial(cost_of, "-m", "leakbound")
+            costs = alternating({n: partial(run, n, *arguments) for n in ("detect", "redact")})
+            ratio = spread(ratios(costs["redact"], costs["detect"]))
+            print(f"{name} x {copies}: redact takes {ratio} of the CPU time of detect")
         for copies in (20, 200):
             corpus = corpus_of(CORPORA["Stockmark"][0], copies, Path(folder, "corpus.jsonl"))
             cost = cost_of("-m", "leakbound", "redact", corpus, "-d", "patterns", "-o", "out.jsonl")

@@ -17,7 +17,8 @@ from multiprocessing import Process
 from pathlib import Path
 from statistics import fmean
 
-from speed import Cost, best_of, evaluate, table, workload
+from speed import evaluate, workload
+from timing import Cost, alternating, table
 
 SHARDS = 20
 
@@ -49,7 +50,7 @@ def main(documents: int = 100_000) -> None:
             workload(Path(name, "huge"), 1, 200_000),
         )
         jobs = {"200,000 spans, spread": spread, "in one document": huge}
-        table(best_of({n: partial(evaluate, one) for n, one in jobs.items()}), next(iter(jobs)))
+        table(alternating({n: partial(evaluate, one) for n, one in jobs.items()}))
         small, large = (
             workload(Path(name, "1"), documents),
             workload(Path(name, "10"), 10 * documents),
@@ -59,7 +60,7 @@ def main(documents: int = 100_000) -> None:
         preparing.start()
         preparing.join()
         os.sync()  # writing those gigabytes out would slow the first runs
-        costs = best_of(
+        costs = alternating(
             {
                 f"{documents:,} documents": partial(mean_of_ten, small),
                 "ten times that, predictions shuffled": partial(evaluate, large),
@@ -67,8 +68,8 @@ def main(documents: int = 100_000) -> None:
             },
             rounds=3,
         )
-    table(costs, next(iter(costs)))
-    _, whole, sharded = (json.loads(cost.output) | {"inputs": None} for cost in costs.values())
+    table(costs)
+    _, whole, sharded = (json.loads(runs[0].output) | {"inputs": None} for runs in costs.values())
     if whole != sharded:
         sys.exit("the shards gave another result")
 

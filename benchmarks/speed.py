@@ -1,48 +1,28 @@
-"""Whole-process CPU time and memory on the planted workload, as ratios within one run.
+"""Time whole processes on the planted workload, by the median of alternating pairs.
 
-Usage: python benchmarks/speed.py [DOCUMENTS]
+Usage: python benchmarks/speed.py [DOCUMENTS] [--all]
 
-Every peer that is installed is timed; seqscore must be. The planted counts are checked.
+It compares `evaluate` with seqscore, `--redacted` with offsets, and `check` with `evaluate`, in
+about two minutes. `--all` adds the other commands, `--redacted` on the whole workload, and every
+slower peer that is installed. The planted counts are checked.
 """
 
+import argparse
 import compileall
 import importlib.util
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from locations import DATA, TOOLS
+from locations import DATA, SHARED, TOOLS
+from timing import ROUNDS, Cost, alternating, cost_of, table
 
-ROUNDS = 5
 SLOWER_PEERS = ("seqeval", "nervaluate", "spacy")
-
-
-class Cost(NamedTuple):
-    seconds: float  # of CPU
-    megabytes: float
-    output: bytes
-    elapsed: float
-
-
-def cost_of(*command: object) -> Cost:
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        arguments = [sys.executable, *map(str, command)]
-        process = subprocess.Popen(arguments, stdout=output, stderr=subprocess.DEVNULL, cwd=folder)
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed = time.perf_counter() - started
-        if status:
-            sys.exit(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
-        output.seek(0)
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return Cost(usage.ru_utime + usage.ru_stime, megabytes, output.read(), elapsed)
+REDACTED_DOCUMENTS = 10_000
+MANY_SLICES = SHARED / "cases/gates/slow-check"
+VERDICTS = (0, 1, 3)  # the exit statuses of pass, fail and insufficient
 
 
 def workload(folder: Path, documents: int, spans: int = 10) -> Path:
@@ -81,20 +61,6 @@ def planted(folder: Path) -> dict[str, int]:
     return json.loads((folder / "planted.json").read_text())
 
 
-def best_of(jobs: Mapping[str, Callable[[], Cost]], rounds: int = ROUNDS) -> dict[str, Cost]:
-    """The jobs take turns, so that a busy spell on the machine slows all alike."""
-    turns = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
-    return {name: min(turn[name] for turn in turns) for name in jobs}
-
-
-def table(costs: Mapping[str, Cost], against: str) -> None:
-    print(f"\n| run | CPU s | wall s | peak MB | CPU against {against} |\n|---|---|---|---|---|")
-    for name, cost in costs.items():
-        ratio = cost.seconds / costs[against].seconds
-        figures = f"{cost.seconds:.2f} | {cost.elapsed:.2f} | {cost.megabytes:.0f} | {ratio:.2f}"
-        print(f"| {name} | {figures} |", flush=True)
-
-
 def weaker_predictions(folder: Path) -> Path:
     """A second detector, which loses the first one's least certain tenth."""
     with (folder / "predictions.jsonl").open() as lines, (folder / "weaker.jsonl").open("w") as out:
@@ -104,31 +70,80 @@ def weaker_predictions(folder: Path) -> Path:
     return folder / "weaker.jsonl"
 
 
-def main(documents: int = 100_000) -> None:
-    print(f"{documents:,} documents of 10 gold spans; the best of {ROUNDS} rounds.")
-    # pip compiled the peers when it installed them; an editable install may have no bytecode.
-    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
-    with tempfile.TemporaryDirectory() as name:
-        folder = workload(Path(name), documents)
-        costs = best_of(
-            {
-                "evaluate": partial(evaluate, folder),
-                "seqscore": partial(peer, "seqscore", folder),
-                "evaluate --by domain,language": partial(evaluate, folder, "--by=domain,language"),
-                "compare": partial(leakbound, "compare", folder, weaker_predictions(folder)),
-                "threshold": partial(leakbound, "threshold", folder, "--floor=recall=0.85"),
-                "curve": partial(leakbound, "curve", folder, "--floor=recall=0.9"),
-                "errors": partial(leakbound, "errors", folder),
-            }
-        )
-        installed = filter(importlib.util.find_spec, SLOWER_PEERS)
-        peers = {"seqscore": costs.pop("seqscore")} | {one: peer(one, folder) for one in installed}
-    table({"leakbound": costs["evaluate"], **peers}, "seqscore")
-    table(costs, "evaluate")
+def redacted_texts(folder: Path) -> Path:
+    """What a redactor would write that puts `[LABEL]` in place of each prediction."""
+    path = folder / "redacted.jsonl"
+    with (
+        (folder / "gold.jsonl").open("rb") as gold,
+        (folder / "predictions.jsonl").open("rb") as predictions,
+        path.open("w") as out,
+    ):
+        for one, found in zip(map(json.loads, gold), map(json.loads, predictions), strict=True):
+            text = one["text"]
+            for span in reversed(found["spans"]):
+                text = f"{text[: span['start']]}[{span['label']}]{text[span['end'] :]}"
+            print(json.dumps({"id": one["id"], "text": text}), file=out)
+    return path
+
+
+def time_redacted(folder: Path, rounds: int) -> None:
+    files = folder / "gold.jsonl", redacted_texts(folder)
+    name = f"--redacted, {planted(folder)['gold']:,} spans"
+    redacted = partial(cost_of, "-m", "leakbound", "evaluate", *files, "--redacted", "--json")
+    costs = alternating({"offsets": partial(evaluate, folder), name: redacted}, rounds)
+    table(costs)
+    masked = json.loads(costs[name][0].output)["overall"]["masked_recall"]["hits"]
+    print(f"\nIt finds {masked:,} of the {planted(folder)['masked_hits']:,} masked spans.")
+
+
+def time_check() -> None:
+    run = partial(cost_of, "-m", "leakbound", statuses=VERDICTS)
+    files = MANY_SLICES / "gold.jsonl", MANY_SLICES / "p.jsonl"
+    jobs = {
+        "evaluate --by": partial(run, "evaluate", *files, "--by=cust", "--json"),
+        "check": partial(run, "check", MANY_SLICES / "policy.toml", "--json"),
+    }
+    table(alternating(jobs))
+
+
+def time_other_commands(folder: Path) -> None:
+    jobs = {
+        "evaluate": partial(evaluate, folder),
+        "evaluate --by domain,language": partial(evaluate, folder, "--by=domain,language"),
+        "compare": partial(leakbound, "compare", folder, weaker_predictions(folder)),
+        "threshold": partial(leakbound, "threshold", folder, "--floor=recall=0.85"),
+        "curve": partial(leakbound, "curve", folder, "--floor=recall=0.9"),
+        "errors": partial(leakbound, "errors", folder),
+    }
+    table(alternating(jobs))
     meddocan = DATA / "meddocan/test", DATA / "meddocan/crf.jsonl"
     small = {"--help": ["--help"], "MEDDOCAN": ["evaluate", *meddocan], "demo": ["demo"]}
-    table(best_of({n: partial(cost_of, "-m", "leakbound", *a) for n, a in small.items()}), "--help")
+    table(alternating({n: partial(cost_of, "-m", "leakbound", *a) for n, a in small.items()}))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("documents", nargs="?", type=int, default=100_000)
+    parser.add_argument("--all", action="store_true", help="add the slower peers and commands")
+    arguments = parser.parse_args()
+    documents = arguments.documents
+    print(f"{documents:,} documents of 10 gold spans; median (least-most) of {ROUNDS} rounds.")
+    # pip compiled the peers when it installed them; an editable install may have no bytecode.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
+    slower = filter(importlib.util.find_spec, SLOWER_PEERS) if arguments.all else ()
+    with tempfile.TemporaryDirectory() as name:
+        folder = workload(Path(name, "whole"), documents)
+        jobs = {
+            "seqscore": partial(peer, "seqscore", folder),
+            "leakbound": partial(evaluate, folder),
+        }
+        table(alternating(jobs | {one: partial(peer, one, folder) for one in slower}))
+        time_check()
+        time_redacted(workload(Path(name, "part"), min(documents, REDACTED_DOCUMENTS)), rounds=3)
+        if arguments.all:
+            time_redacted(folder, rounds=3)
+            time_other_commands(folder)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
