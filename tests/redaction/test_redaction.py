@@ -188,3 +188,9 @@ def test_one_long_document_aligns_as_well_as_its_sentences(synth, style):
         spans += [{**s, "start": s["start"] + shift, "end": s["end"] + shift} for s in its_spans]
         text += sentence + "\n"
     assert 0 <= points_below_the_offsets([(text, gold, spans)], MASKS[style]) <= 1
+
+
+def test_a_long_text_with_only_deletions_keeps_every_copy_that_may_be_left():
+    words = [f"w{number}" for number in range(20_000)]
+    found = align([*words, *words, "gone"], words)
+    assert found.possible == set(range(2 * len(words)))

@@ -1,7 +1,7 @@
 """Classify characters and find grapheme boundaries, so that scoring needs no text."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +23,7 @@ _FLAG_HALVES = range(0x1F1E6, 0x1F200)  # regional indicators: two of them make 
 _GRAPHEME = regex.compile(r"\X")
 # A control character that counts as space: it joins no grapheme and is never over-masked.
 _SEPARATOR = "\x1e"
-# Each code point's class is cached when first seen, since a corpus uses few of the million.
-_CLASSES = np.zeros(sys.maxunicode + 1, np.uint8)
-_CHARACTERS_AT_ONCE = 1 << 18
+_CHARACTERS_AT_ONCE = 1 << 16
 
 CodePoints = NDArray[np.uint32]
 
@@ -36,21 +34,30 @@ def code_points(texts: Sequence[str]) -> CodePoints:
     return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def kinds_of(points: CodePoints) -> NDArray[np.uint8]:
-    """Return each character's class, as bit flags such as `LETTER` and `DIGIT`."""
-    if len(points) > _CHARACTERS_AT_ONCE:  # NumPy widens each index to eight bytes
-        cuts = range(_CHARACTERS_AT_ONCE, len(points), _CHARACTERS_AT_ONCE)
-        return np.concatenate([kinds_of(batch) for batch in np.split(points, cuts)])
-    kinds = _CLASSES.take(points)
-    if not kinds.all():
-        seen = np.zeros(len(_CLASSES), bool)
-        seen[points] = True
-        for point in np.flatnonzero(seen & (_CLASSES == 0)).tolist():
-            character = chr(point)
-            matched = sum(bit for bit, pattern in _PATTERNS.items() if pattern.match(character))
-            _CLASSES[point] = _KNOWN | matched | (0 if character.isspace() else SOLID)
-        kinds = _CLASSES.take(points)
-    return kinds
+class CharacterTable:
+    """A class from 1 to 255 for each character, found when first seen: a corpus uses few."""
+
+    def __init__(self, classify: Callable[[str], int]) -> None:
+        self._classify, self._classes = classify, np.zeros(sys.maxunicode + 1, np.uint8)
+
+    def __call__(self, points: CodePoints) -> NDArray[np.uint8]:
+        if len(points) > _CHARACTERS_AT_ONCE:  # NumPy widens each index to eight bytes
+            cuts = range(_CHARACTERS_AT_ONCE, len(points), _CHARACTERS_AT_ONCE)
+            return np.concatenate([self(batch) for batch in np.split(points, cuts)])
+        classes = self._classes.take(points)
+        if np.count_nonzero(classes) < len(classes):
+            for point in np.unique(points[classes == 0]).tolist():
+                self._classes[point] = self._classify(chr(point))
+            classes = self._classes.take(points)
+        return classes
+
+
+def _kind(character: str) -> int:
+    matched = sum(bit for bit, pattern in _PATTERNS.items() if pattern.match(character))
+    return _KNOWN | matched | (0 if character.isspace() else SOLID)
+
+
+kinds_of = CharacterTable(_kind)  # bit flags such as `LETTER` and `DIGIT`
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ def align(left: Sequence[str], right: Sequence[str]) -> Alignment:
 
 
 def _align(left: Sequence[str], right: Sequence[str], lengths: Sequence[int]) -> Alignment:
-    if left == right:
-        return Alignment([(i, i) for i in range(len(left))], set(range(len(left))))
+    if found := _align_in_full(left, right):
+        return found
     counts = Counter(right)
     budget = _PAIRS_PER_WORD * (len(left) + len(right)) + _PAIRS_ALLOWANCE
     if sum(counts[word] for word in left) <= budget:
@@ -44,6 +44,40 @@ def _align(left: Sequence[str], right: Sequence[str], lengths: Sequence[int]) ->
         if number % 2 == 0:
             whole.path += [(i + a, j + b) for a, b in part.path]
     return whole
+
+
+def _align_in_full(left: Sequence[str], right: Sequence[str]) -> Alignment | None:
+    """Pair every right word that the left has at all, or return None if their order forbids it.
+
+    It succeeds wherever words were only masked or deleted, and it is exact in linear time.
+    """
+    known = set(left)
+    places = [j for j, word in enumerate(right) if word in known]
+    words = [right[j] for j in places]
+    try:
+        earliest = _first_places(words, left)
+    except ValueError:
+        return None
+    last = len(left) - 1
+    latest = [last - i for i in reversed(_first_places(words[::-1], left[::-1]))]
+    # A word can pair with any copy of itself from its earliest place to its latest.
+    leeway = {low: high for low, high in zip(earliest, latest, strict=True) if low < high}
+    possible, done = set(latest), 0
+    reach: dict[str, int] = {}
+    for low, high in leeway.items():
+        for i in range(max(low, done), high):
+            if i in leeway:
+                reach[left[i]] = leeway[i]
+            if reach.get(left[i], -1) > i:
+                possible.add(i)
+        done = high
+    return Alignment(list(zip(latest, places, strict=True)), possible)
+
+
+def _first_places(words: Sequence[str], within: Sequence[str]) -> list[int]:
+    """Find each word in turn, after the one before it."""
+    at = -1
+    return [at := within.index(word, at + 1) for word in words]
 
 
 def _run_positions(words: Sequence[str], length: int) -> dict[tuple[str, ...], list[int]]:

@@ -8,12 +8,13 @@ not reported as removed.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import filterfalse, groupby, pairwise
 from typing import NamedTuple
 
 from leakbound.scoring.redaction.alignment import Pair, align
 from leakbound.scoring.redaction.words import (
-    Token,
+    Tokens,
+    Word,
     letters,
     tokens,
     without_boilerplate,
@@ -32,8 +33,8 @@ _DIGITS_OR_LETTERS = re.compile(r"\d+|\D+")
 class _Change(NamedTuple):
     """The unaligned words of the original and of the output, between two aligned words."""
 
-    before: list[Token]
-    after: list[Token]
+    before: list[Word]
+    after: list[Word]
 
 
 def removed_ranges(original: str, redacted: str) -> list[tuple[int, int]]:
@@ -45,54 +46,69 @@ def removed_ranges(original: str, redacted: str) -> list[tuple[int, int]]:
         return []
     redacted = without_boilerplate(without_placeholders(redacted, original), original)
     left, right = tokens(original), tokens(redacted)
-    alignment = align([token.key for token in left], [token.key for token in right])
-    changes = list(_changes(left, right, alignment.path))
+    alignment = align(left.keys, right.keys)
+    gaps = _gaps(left, right, alignment.path)
+    changes = {
+        number: _Change(left.words(before), words)
+        for number, (before, after) in gaps.items()
+        if (words := right.words(after))
+    }
+    survivors: list[Word] = []
+    if not {word.key for one in changes.values() for word in one.after}.isdisjoint(left.keys):
+        for number in gaps.keys() - changes.keys():
+            changes[number] = _Change(left.words(gaps[number][0]), [])
+        survivors += _moved_words(changes)
     kept = bytearray(len(original))
-    survivors = [*(left[i] for i in alignment.possible), *_moved_words(changes)]
-    for change in changes:
+    for change in changes.values():
         if change.before and change.after:
             survivors += _joined_words(change)
             for offset in _surviving_offsets(change, original, redacted):
                 kept[offset] = 1
-    for token in survivors:
-        kept[token.start : token.end] = b"\1" * (token.end - token.start)
-    return _ranges_not_kept(left, kept)
+    for word in survivors:
+        kept[word.start : word.end] = b"\1" * (word.end - word.start)
+    return _ranges_not_kept(left, alignment.possible, kept)
 
 
-def _ranges_not_kept(left: list[Token], kept: bytearray) -> list[tuple[int, int]]:
+def _ranges_not_kept(left: Tokens, aligned: set[int], kept: bytearray) -> list[tuple[int, int]]:
+    """Return the runs of tokens that are not aligned, less the characters that are `kept`."""
+    gone = list(filterfalse(aligned.__contains__, range(len(left.keys))))
+    firsts = [i for i in gone if i - 1 in aligned or not i]
+    lasts = [i for i in gone if i + 1 in aligned or i + 1 == len(left.keys)]
     ranges: list[tuple[int, int]] = []
-    open_range = False
-    for token in left:
-        if kept.find(0, token.start, token.end) < 0:
-            open_range = False
+    for first, last in zip(firsts, lasts, strict=True):
+        start, end = left.starts[first], left.ends[last]
+        if kept.find(1, start, end) < 0:
+            ranges.append((start, end))
             continue
-        for offset in range(token.start, token.end):
-            if not kept[offset]:
-                start = ranges.pop()[0] if open_range else offset
-                ranges.append((start, offset + 1))
-            open_range = not kept[offset]
+        offsets = (at for i in range(first, last + 1) for at in range(left.starts[i], left.ends[i]))
+        for is_kept, group in groupby(offsets, kept.__getitem__):
+            if not is_kept:
+                run = list(group)
+                ranges.append((run[0], run[-1] + 1))
     return ranges
 
 
-def _changes(left: list[Token], right: list[Token], path: list[Pair]) -> Iterator[_Change]:
-    i = j = 0
-    for next_i, next_j in (*(p for p in path if left[p[0]].is_word), (len(left), len(right))):
-        yield _Change(
-            [token for token in left[i:next_i] if token.is_word],
-            [token for token in right[j:next_j] if token.is_word],
-        )
-        i, j = next_i + 1, next_j + 1
+def _gaps(left: Tokens, right: Tokens, path: list[Pair]) -> dict[int, tuple[range, range]]:
+    """Return the tokens of both sides between aligned words, by the number of words before."""
+    is_word = left.is_word
+    words = [(-1, -1), *[pair for pair in path if is_word[pair[0]]]]
+    words.append((len(left.keys), len(right.keys)))
+    return {
+        number: (range(i + 1, next_i), range(j + 1, next_j))
+        for number, ((i, j), (next_i, next_j)) in enumerate(pairwise(words))
+        if next_i - i > 1 or next_j - j > 1
+    }
 
 
-def _moved_words(changes: list[_Change]) -> Iterator[Token]:
+def _moved_words(changes: dict[int, _Change]) -> Iterator[Word]:
     """Yield the original words that are gone from their place but reappear elsewhere."""
     places = defaultdict(set)
     pairs: set[tuple[str, str]] = set()
-    for number, change in enumerate(changes):
+    for number, change in changes.items():
         for word in change.after:
             places[word.key].add(number)
         pairs.update(_bigrams(change.after))
-    for number, change in enumerate(changes):
+    for number, change in changes.items():
         for word in change.before:
             if (found := places.get(word.key)) and (
                 len(word.key) >= _MIN_SHARED_LENGTH
@@ -104,7 +120,7 @@ def _moved_words(changes: list[_Change]) -> Iterator[Token]:
                 yield from change.before[at : at + 2]
 
 
-def _bigrams(words: list[Token]) -> Iterator[tuple[str, str]]:
+def _bigrams(words: list[Word]) -> Iterator[tuple[str, str]]:
     return ((a.key, b.key) for a, b in pairwise(words))
 
 
@@ -113,12 +129,10 @@ def _surviving_offsets(change: _Change, original: str, redacted: str) -> Iterato
     old_letters = list(letters(original, change.before))
     old = "".join(letter for _, letter in old_letters)
     new = "".join(word.key for word in change.after)
-    places = defaultdict(list)
-    for size in range(1, _MIN_SHARED_LENGTH + 1):
-        for at in range(len(old) - size + 1):
-            places[old[at : at + size]].append(at)
     fragments = {*_substrings(new), *_unmasked_parts(change.after, redacted)}
-    if all(run in places for word in change.after for run in _substrings(word.key)):
+    runs = {run for word in change.after for run in _substrings(word.key)}
+    places = _places(fragments | runs, old)
+    if places.keys() >= runs:
         # Nothing was put in, so even the shortest word is a part of what was there.
         fragments.update(word.key for word in change.after)
     for fragment in fragments:
@@ -127,6 +141,16 @@ def _surviving_offsets(change: _Change, original: str, redacted: str) -> Iterato
     head, tail = _prefix_length(old, new), _prefix_length(old[::-1], new[::-1])
     if head + tail >= len(new):
         yield from (offset for offset, _ in old_letters[:head] + old_letters[len(old) - tail :])
+
+
+def _places(fragments: set[str], text: str) -> dict[str, list[int]]:
+    """Find where the text has each of the fragments that are at most `_MIN_SHARED_LENGTH` long."""
+    places = defaultdict(list)
+    for size in set(map(len, fragments)).intersection(range(1, _MIN_SHARED_LENGTH + 1)):
+        for at in range(len(text) - size + 1):
+            if text[at : at + size] in fragments:
+                places[text[at : at + size]].append(at)
+    return places
 
 
 def _prefix_length(one: str, other: str) -> int:
@@ -140,7 +164,7 @@ def _substrings(text: str) -> Iterator[str]:
     return (text[at : at + _MIN_SHARED_LENGTH] for at in range(last + 1))
 
 
-def _unmasked_parts(words: list[Token], redacted: str) -> Iterator[str]:
+def _unmasked_parts(words: list[Word], redacted: str) -> Iterator[str]:
     """Yield what is left next to mask characters: "J" in "J***", "34" in "XXXX34"."""
     for word in words:
         adjacent = redacted[word.start - 1 : word.start] + redacted[word.end : word.end + 1]
@@ -149,7 +173,7 @@ def _unmasked_parts(words: list[Token], redacted: str) -> Iterator[str]:
             yield from parts
 
 
-def _joined_words(change: _Change) -> Iterator[Token]:
+def _joined_words(change: _Change) -> Iterator[Word]:
     """Yield short words joined to a replacement: "Li" in "LiPERSON", "77" in "PERSON77"."""
     runs = {run for word in change.after for run in _DIGITS_OR_LETTERS.findall(word.key)}
     yield from (word for word in change.before if word.key in runs)
