@@ -81,6 +81,8 @@ def main(arguments: list[str] | None = None) -> None:
             with suppress(OSError):
                 status = _failure_status(error)
         _discard_output()
+    if arguments is None:
+        gc.freeze()  # the process ends here, and would search every module for cycles first
     sys.exit(status)
 
 

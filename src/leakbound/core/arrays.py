@@ -1,5 +1,7 @@
 """NumPy type aliases, and small array helpers that several layers use."""
 
+import struct
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +10,11 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+
+
+def packed(values: Sequence[object], code: str) -> NDArray[Any]:
+    """Return the values as a read-only array of a `struct` type, twice as fast as `np.array`."""
+    return np.frombuffer(struct.Struct(f"{len(values)}{code}").pack(*values), code)
 
 
 def starts_of(sizes: Ints) -> Ints:
@@ -26,12 +33,30 @@ def compact(keys: Ints, bound: int) -> tuple[Ints, Ints]:
         return np.unique(keys, return_inverse=True)
     present = np.zeros(bound, bool)
     present[keys] = True
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    distinct, place = np.flatnonzero(present), np.empty(bound, np.int64)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place[keys]
 
 
 def add_up(indexes: Ints, values: NDArray[Any], size: int) -> Floats:
     """Sum the values by index into `size` totals. Exact for whole numbers below 2**53."""
     return np.bincount(indexes, values, size).astype(np.float64, copy=False)
+
+
+def adder(indexes: Ints, size: int, *, whole: bool) -> Callable[[Floats], Floats]:
+    """Prepare `add_up` for many columns. Whole numbers with sorted indexes go much faster."""
+    if not whole or len(indexes) <= 8 * size or (indexes[1:] < indexes[:-1]).any():
+        return lambda values: add_up(indexes, values, size)
+    edges = np.searchsorted(indexes, np.arange(size + 1))
+    present = np.flatnonzero(edges[1:] > edges[:-1])
+    firsts = edges[present]
+
+    def add(values: Floats) -> Floats:
+        totals = np.zeros(size)
+        totals[present] = np.add.reduceat(values, firsts)
+        return totals
+
+    return add
 
 
 def order_by(codes: Ints) -> Ints:

@@ -40,6 +40,7 @@ class Counts:
     group: Ints
     shares: dict[str, Share]
     false_spans: Floats  # unmatched predictions, in entries without a gold span
+    is_weighted: bool = False  # if not, all are whole numbers, and add up exactly in any order
 
     def weighted(self, weights: Floats) -> "Counts":
         """Multiply each document's counts by its weight. `weights` covers the whole corpus."""
@@ -48,7 +49,7 @@ class Counts:
             name: Share(hits * by_entry, total * by_entry, None if base is None else base * by_doc)
             for name, (hits, total, base) in self.shares.items()
         }
-        return replace(self, shares=shares)
+        return replace(self, shares=shares, is_weighted=True)
 
     @staticmethod
     def concatenate(runs: Sequence["Counts"]) -> "Counts":
@@ -65,6 +66,7 @@ class Counts:
             np.concatenate([run.group for run in runs]),
             {name: joined(name) for name in runs[0].shares},
             np.concatenate([run.false_spans for run in runs]),
+            runs[0].is_weighted,
         )
 
 
@@ -76,6 +78,8 @@ class Members(NamedTuple):
     counted: Flags  # false for a prediction that masks text but is not itself scored
 
     def where(self, kept: Flags) -> "Members":
+        if kept.all():
+            return self
         return Members(self.span[kept], self.group[kept], self.counted[kept])
 
 
@@ -132,9 +136,9 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
     masked = sum_gold(masking.masked[gold.span])
     predictions = sum_predicted(predicted.counted)
     correct = sum_predicted(predicted.counted & matches.correct[predicted.span])
-    graphemes = once_a_group(masking.gold_graphemes, gold, block.extent)
-    masked_graphemes = masking.hidden_graphemes.covered_within(graphemes)
-    innocent = once_a_group(cover.placed.through(masking.innocent_before), covering, block.extent)
+    graphemes, of_member = _trimmed(masking.gold_graphemes, gold, block.extent)
+    masked_graphemes = masking.hidden_graphemes.covered_within(graphemes)[of_member]
+    innocent, of_covering = _trimmed(masking.innocent(cover.placed), covering, block.extent)
     # Figures on whole documents leave out those that were read only in part.
     is_whole = block.is_whole.astype(np.float64)
     has_gold = (spans > 0) * is_whole[document]
@@ -144,10 +148,10 @@ def count(outcomes: Outcomes, width: int, kinds: tuple[Ints, Ints] | None = None
         "precision": Share(correct, predictions),
         "boundary_agreement": Share(sum_gold(matches.exact[gold.span]), matched),
         "masked_recall": Share(masked, spans),
-        "grapheme_recall": Share(sum_gold(masked_graphemes), sum_gold(graphemes.sizes)),
+        "grapheme_recall": Share(sum_gold(masked_graphemes), sum_gold(graphemes.sizes[of_member])),
         "document_recall": Share(has_gold * (masked == spans), has_gold),
         "over_masking": Share(
-            add_up(of_cover[0] if of_cover else of_predicted, innocent.sizes, len(entries)),
+            add_up((of_cover or [of_predicted])[0], innocent.sizes[of_covering], len(entries)),
             np.zeros(len(entries)),
             masking.innocent_characters.astype(np.float64),
         ),
@@ -171,6 +175,13 @@ def safe_entities(entities: Ints, masked: Flags, gold: Members) -> tuple[Flags, 
     first = np.zeros(len(entity), bool)
     first[np.unique(gold.group * size + entity, return_index=True)[1]] = True
     return first & (entity > 0), add_up(entity, ~masked[gold.span], size)[entity] == 0
+
+
+def _trimmed(ranges: Ranges, group: Members, extent: int) -> tuple[Ranges, Ints | slice]:
+    """Do `once_a_group`, giving ranges and each member's index. Most need no trimming or copy."""
+    if ranges.is_disjoint:
+        return ranges, group.span
+    return once_a_group(ranges, group, extent), slice(None)
 
 
 def once_a_group(ranges: Ranges, group: Members, extent: int) -> Ranges:

@@ -46,14 +46,18 @@ class Masking:
         solid = self._outline.solid.rank(positions)
         return solid - self._solid_gold.covered_before(solid)
 
+    def innocent(self, ranges: Ranges) -> Ranges:
+        """Renumber the ranges in only the non-space characters outside all gold spans."""
+        before = self.innocent_before(np.concatenate(ranges))
+        return Ranges(before[: len(ranges.start)], before[len(ranges.start) :])
+
     @cached_property
     def innocent_characters(self) -> Ints:
         """For each owner, the number of non-space characters read outside all gold spans."""
         origins, read = self._block.origins, self._block.read
         if read is None:
-            whole = Ranges(origins, origins + self._block.lengths)
-            return whole.through(self.innocent_before).sizes
-        sizes = Ranges(read.start, read.end).through(self.innocent_before).sizes
+            return self.innocent(Ranges(origins, origins + self._block.lengths)).sizes
+        sizes = self.innocent(Ranges(read.start, read.end)).sizes
         return add_up(read.owner, sizes, len(read.is_whole)).astype(np.int64)
 
     @cached_property

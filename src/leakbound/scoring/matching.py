@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
-from leakbound.scoring.ranges import Ranges, has_equal, overlap_counts, overlapping_pairs
+from leakbound.scoring.ranges import Ranges, has_equal, mutual_overlap_counts, overlapping_pairs
 
 
 class Matches(NamedTuple):
@@ -20,7 +20,8 @@ def match(gold: Ranges, predicted: Ranges, mode: str, iou: float) -> Matches:
     if mode == "exact":
         return Matches(exact.astype(np.int64), exact, has_equal(predicted, gold))
     if mode == "overlap":
-        return Matches(overlap_counts(gold, predicted), exact, overlap_counts(predicted, gold) > 0)
+        of_gold, of_predicted = mutual_overlap_counts(gold, predicted)
+        return Matches(of_gold, exact, of_predicted > 0)
     pieces = np.zeros(len(gold.start), np.int64)
     correct = np.zeros(len(predicted.start), bool)
     for gold_at, predicted_at in overlapping_pairs(gold, predicted):

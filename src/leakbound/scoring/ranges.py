@@ -32,6 +32,11 @@ class Ranges(NamedTuple):
     def sizes(self) -> Ints:
         return self.end - self.start
 
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether each range ends by the time that the next starts."""
+        return bool((self.end[:-1] <= self.start[1:]).all())
+
     def without_overlaps(self) -> "Ranges":
         """Cut from each range what earlier ranges cover. They must be sorted by start."""
         start = self.start.copy()
@@ -43,20 +48,24 @@ class Ranges(NamedTuple):
         reach = np.maximum.accumulate(self.end)
         opens = np.ones(len(reach), bool)
         opens[1:] = self.start[1:] > reach[:-1]
-        return Ranges(self.start[opens], reach[np.roll(opens, -1)])
+        return Ranges(self.start[opens], reach[np.concatenate([opens[1:], opens[:1]])])
 
     def covered_before(self, positions: Ints) -> Ints:
         """Count the covered positions before each one. Ranges must be disjoint and sorted."""
         if not len(self.start):
             return np.zeros_like(positions)
-        sizes = self.sizes
-        at = np.maximum(np.searchsorted(self.start, positions, "right") - 1, 0)
-        covered: Ints = starts_of(sizes)[at] + np.clip(positions - self.start[at], 0, sizes[at])
-        return covered
+        # The count rises with a slope of 1 in a range and 0 between two, so interpolation is
+        # exact. Unlike `searchsorted`, it looks first near the position before.
+        edges, covered = np.zeros((2, 2 * len(self.start)))
+        edges[::2], edges[1::2] = self
+        covered[1::2] = np.cumsum(self.sizes)
+        covered[2::2] = covered[1:-1:2]
+        return np.interp(positions, edges, covered).astype(np.int64)
 
     def covered_within(self, others: "Ranges") -> Ints:
         """Count the covered positions in each of `others`. `self` is disjoint and sorted."""
-        return others.through(self.covered_before).sizes
+        before = self.covered_before(np.concatenate(others))
+        return before[len(others.start) :] - before[: len(others.start)]
 
 
 def overlap_counts(these: Ranges, others: Ranges) -> Ints:
@@ -64,6 +73,17 @@ def overlap_counts(these: Ranges, others: Ranges) -> Ints:
     begun = np.searchsorted(others.start, these.end, "left")
     counts: Ints = begun - np.searchsorted(np.sort(others.end, kind="stable"), these.start, "right")
     return counts
+
+
+def mutual_overlap_counts(these: Ranges, others: Ranges) -> tuple[Ints, Ints]:
+    """Do `overlap_counts` both ways round, with the binary searches of one way."""
+    size, by_end = len(others.start), np.argsort(others.end, kind="stable")
+    begun = np.searchsorted(others.start, these.end, "left")
+    ended = np.searchsorted(others.end[by_end], these.start, "right")
+    of_others = np.empty(size, np.int64)
+    of_others[by_end] = np.bincount(ended, minlength=size)[:size].cumsum()
+    of_others -= np.bincount(begun, minlength=size)[:size].cumsum()
+    return begun - ended, of_others
 
 
 def has_equal(these: Ranges, others: Ranges) -> Flags:
@@ -76,9 +96,12 @@ def has_equal(these: Ranges, others: Ranges) -> Flags:
 def equal_places(these: Ranges, others: Ranges) -> tuple[Ints, Flags]:
     """Search the sorted, non-empty `others` for each range, giving (index, is_found)."""
 
+    is_far = max(others.start[-1], these.start.max(initial=0)) >= 2**31
+
     def key(some: Ranges) -> Ints:
-        # The rank of the start stands in for it, so that start and size fit in 64 bits.
-        keys: Ints = np.searchsorted(others.start, some.start) << 32 | some.sizes
+        # The rank of a far start stands in for it, so that start and size fit in 64 bits.
+        start = np.searchsorted(others.start, some.start) if is_far else some.start
+        keys: Ints = start.astype(np.int64, copy=False) << 32 | some.sizes
         return keys
 
     at = np.minimum(np.searchsorted(key(others), key(these)), len(others.start) - 1)

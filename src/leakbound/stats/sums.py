@@ -1,5 +1,6 @@
 """The five sums over sampling units from which a share's confidence interval is computed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,12 @@ class Sums:
 
     @classmethod
     def by_cell(cls, k: Floats, m: Floats, cell: Ints, cells: int) -> "Sums":
-        return cls(*(add_up(cell, term, cells) for term in _terms(k, m)))
+        return cls.added(k, m, lambda term: add_up(cell, term, cells))
+
+    @classmethod
+    def added(cls, k: Floats, m: Floats, add: Callable[[Floats], Floats]) -> "Sums":
+        """Take the five sums with `add`, which turns a number for each unit into one a cell."""
+        return cls(*map(add, _terms(k, m)))
 
     @classmethod
     def expected(cls, share: float, m: Floats, mm: Floats, correlation: float) -> "Sums":
@@ -33,7 +39,7 @@ class Sums:
         return cls(share * m, m, scatter + share**2 * mm, share * mm, mm)
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(*(a + b for a, b in zip(self._fields, other._fields, strict=True)))
+        return Sums(*map(np.add, self._fields, other._fields))
 
     def __getitem__(self, cells: int | Ints) -> "Sums":
         return Sums(*(np.asarray(field[cells]) for field in self._fields))

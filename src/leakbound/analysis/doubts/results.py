@@ -1,7 +1,7 @@
 """Add the doubts to a result of `evaluate`, `curve`, `threshold` or `probe`."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -17,7 +17,6 @@ from leakbound.analysis.doubts.masking import (
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.planning.curve import Curve, curve
 from leakbound.analysis.planning.series import SliceChoice, estimate_of
-from leakbound.analysis.probe.findings import Probing
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.measurement import measure
 from leakbound.analysis.shared.signature import scorer_for
@@ -28,8 +27,11 @@ from leakbound.core.doubts import Doubt, standing, with_accepted
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
 
+if TYPE_CHECKING:  # it loads Faker, which takes a tenth of a second
+    from leakbound.analysis.probe.findings import Probing
+
 _Part = TypeVar("_Part")
-_Result = TypeVar("_Result", Evaluation, Curve, Sweep, Probing)
+_Result = TypeVar("_Result", Evaluation, Curve, Sweep, "Probing")
 
 # A certified threshold only just passes, so a single copy could tip it. This many matter.
 _COPIES_THAT_MOVE_A_THRESHOLD = 0.1
@@ -123,7 +125,7 @@ def doubted_sweep(
     return with_doubts(result, doubts, accept, notices)
 
 
-def doubted_probing(result: Probing, gold: Corpus, accept: Collection[str]) -> Probing:
+def doubted_probing(result: "Probing", gold: Corpus, accept: Collection[str]) -> "Probing":
     doubts = list(gold.doubts)
     if result.verdict is not None and result.over_masking is not None:
         doubts += over_masking_doubts(result.over_masking)

@@ -8,7 +8,7 @@ import numpy as np
 
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.units import Units
-from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact
+from leakbound.core.arrays import Flags, Floats, Ints, add_up, adder, compact
 from leakbound.core.corpus import Corpus
 from leakbound.scoring.counts import Counts, Share
 from leakbound.scoring.traits import Page
@@ -26,18 +26,19 @@ class UnitCounts:
         if units.of is not None:
             self._merge_by_unit(units.of[counts.documents])
         self.cell = self.portion_part[self.portion] * slicing.groups + self.group
+        self._by_cell = adder(self.cell, slicing.cells, whole=not counts.is_weighted)
 
     def sums(self, name: str) -> Sums:
         hits, total, base = self.shares[name]
         slicing = self._slicing
         if base is None:
-            return Sums.by_cell(hits, total, self.cell, slicing.cells)
+            return Sums.added(hits, total, self._by_cell)
         # Every portion adds its base to each cell of its part, unless its entry already has it.
         own = base[self.portion]
-        entries = Sums.by_cell(hits, own + total, self.cell, slicing.cells)
+        entries = Sums.added(hits, own + total, self._by_cell)
         m, mm = (
             np.repeat(add_up(self.portion_part, base**power, len(slicing.parts)), slicing.groups)
-            - add_up(self.cell, own**power, slicing.cells)
+            - self._by_cell(own**power)
             for power in (1, 2)
         )
         return Sums(entries.k, entries.m + m, entries.kk, entries.km, entries.mm + mm)

@@ -23,7 +23,11 @@ _BATCH_SPANS = 1 << 12
 
 
 def batches(records: Iterable[Record], reading: Reading) -> Iterator[list[Record]]:
-    """Yield lists of records that each have an id, and a text if their role needs one."""
+    """Yield lists of records that each have an id, and a text if their role needs one.
+
+    A list is emptied when the next is asked for, so that the next records reuse memory that is
+    still in the processor's cache.
+    """
     batch: list[Record] = []
     characters = spans = documents = 0
     name = reading.source.name
@@ -36,7 +40,8 @@ def batches(records: Iterable[Record], reading: Reading) -> Iterator[list[Record
                 documents += len(batch)
                 tell(f"{documents:,} documents")
                 yield batch
-                batch, characters, spans = [], 0, 0
+                batch.clear()
+                characters = spans = 0
     if batch:
         yield batch
     reading.finish()

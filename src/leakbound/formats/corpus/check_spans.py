@@ -1,12 +1,13 @@
 """Validate the spans that a file gives, and turn them into arrays of code point offsets."""
 
+import struct
 from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from itertools import islice
 from operator import attrgetter
 
 import numpy as np
 
-from leakbound.core.arrays import Floats, Ints, starts_of
+from leakbound.core.arrays import Floats, Ints, packed, starts_of
 from leakbound.core.corpus import Spans, no_scores
 from leakbound.core.wording import counted
 from leakbound.formats import offsets
@@ -43,6 +44,13 @@ class Labels(dict[str, int]):
         return self[label]
 
 
+def any_needs_text(batch: Sequence[Record], reading: Reading) -> bool:
+    """Do `needs_text` for a whole batch, which is quicker than asking about each record."""
+    has_surfaces = [mark for record in batch for mark in record.spans if mark.text]
+    converted = (one for one in batch if one.has_values or one.countings or reading.options.offsets)
+    return bool(has_surfaces) or any(needs_text(record, reading) for record in converted)
+
+
 def needs_text(record: Record, reading: Reading) -> bool:
     """Whether the spans can be placed, or checked, only with the text at hand."""
     counted_otherwise = record.countings or reading.options.offsets
@@ -66,13 +74,14 @@ def checked_spans(
     for record in batch:
         if record.has_values or record.countings or record.unread or reading.options.offsets:
             _to_code_points(record, reading)
-    lists = [record.spans for record in batch]
-    marks = list(chain.from_iterable(lists))
-    sizes = np.fromiter(map(len, lists), np.int64, len(batch))
+    marks: list[RawSpan] = []
+    for record in batch:
+        marks += record.spans
+    sizes = packed([len(record.spans) for record in batch], "q")
     owner = np.repeat(np.arange(len(batch)), sizes)
-    start, end = _offsets(marks, "start"), _offsets(marks, "end")
+    start, end = _offsets([mark.start for mark in marks]), _offsets([mark.end for mark in marks])
     known = len(labels)
-    label = np.fromiter([labels[mark.label] for mark in marks], np.int32, len(marks))
+    label = packed(list(map(labels.__getitem__, [mark.label for mark in marks])), "i")
     wrong = (start < 0) | (end <= start) | (end > lengths[owner])
     if len(labels) > known:
         unusable = [
@@ -83,7 +92,7 @@ def checked_spans(
     elif labels.refused:
         _refuse_text_as_labels(batch, set(), labels, text_of, reading)
     suspects = wrong
-    if any(map(_SURFACE, marks)):
+    if [mark for mark in marks if mark.text]:
         suspects = wrong | np.array([mark.text is not None for mark in marks])
     firsts = starts_of(sizes)
     remedies: dict[int, str | None] = {}
@@ -227,20 +236,21 @@ def _likely_remedy(record: Record, reading: Reading) -> str | None:
     return None
 
 
-def _offsets(marks: list[RawSpan], name: str) -> Ints:
+def _offsets(given: list[int]) -> Ints:
     try:
-        return np.fromiter(map(attrgetter(name), marks), np.int64, len(marks))
-    except OverflowError:
-        return np.array(
-            [max(-_MAX_OFFSET, min(getattr(mark, name), _MAX_OFFSET)) for mark in marks]
-        )
+        return packed(given, "q")
+    except struct.error:
+        return np.array([max(-_MAX_OFFSET, min(one, _MAX_OFFSET)) for one in given], np.int64)
 
 
 def _scores(marks: list[RawSpan]) -> Floats:
     scores = [mark.score for mark in marks]
     if scores[:1] in ([], [None]) and scores.count(None) == len(scores):
         return no_scores(len(marks))
-    return np.array(scores, np.float64)
+    try:
+        return packed(scores, "d")
+    except struct.error:  # some are None
+        return np.array(scores, np.float64)
 
 
 def _is_unusable_label(label: str) -> bool:

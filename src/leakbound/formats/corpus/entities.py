@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.formats.records import RawSpan, Reading, Record
 
 ENTITIES = ("linked", "value", "direct", "quasi")
-_LINK = attrgetter("entity_id")
 
 
 class Entities:
@@ -24,7 +22,8 @@ class Entities:
         self._classified = False
 
     def of(self, batch: Sequence[Record]) -> Ints | None:
-        if self._mode == "linked" and not any(any(map(_LINK, one.spans)) for one in batch):
+        linked = [mark for record in batch for mark in record.spans if mark.entity_id]
+        if self._mode == "linked" and not linked:
             return None
         numbers: list[int] = []
         for record in batch:

@@ -138,7 +138,7 @@ def _disagreeing(gold: Corpus, predictions: Predictions) -> Iterator[tuple[str, 
         ours, theirs = block.spans, predictions.within(block)
         theirs = theirs[theirs.end > theirs.start]
         keys = [start * block.extent + end for start, end in map(block.place, (ours, theirs))]
-        if np.isin(keys[1], keys[0]).all():
+        if set(keys[0].tolist()).issuperset(keys[1].tolist()):
             continue
         both = np.intersect1d(ours.document, theirs.document)
         for number, *spans in zip(

@@ -6,12 +6,12 @@ from pathlib import PurePath
 
 import numpy as np
 
-from leakbound.core.arrays import Flags, Ints
+from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Corpus
 from leakbound.core.wording import counted, listing
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report, report_repeated_id
-from leakbound.formats.corpus.check_spans import needs_text
+from leakbound.formats.corpus.check_spans import any_needs_text, needs_text
 from leakbound.formats.records import Reading, RebuiltSpan, Record, shown_id
 
 _SAMPLE_MARKS = ("sample_draw", "leakbound_review")  # meta that `sample` and `review` write
@@ -21,7 +21,7 @@ _ALTERATIONS = ("stripped", "lf", "crlf", "no-bom", "bom", "nfc", "nfd")
 class Pairing:
     def __init__(self, gold: Corpus, reading: Reading) -> None:
         self._gold, self._reading = gold, reading
-        self._seen: Flags = np.zeros(len(gold), bool)
+        self._seen = bytearray(len(gold))  # quicker than an array, one item at a time
         self._respelt = self._records = 0
         self._first_extra: Record | None = None
         self.without_record: list[int] = []  # the gold documents that --missing empty fills in
@@ -31,6 +31,9 @@ class Pairing:
     def pair(self, batch: Sequence[Record]) -> tuple[list[Record], Ints]:
         """Return the records that fit a gold document, and the numbers of those documents."""
         paired, numbers = [], []
+        have_only_offsets = not any_needs_text(batch, self._reading) and not [
+            one for one in batch if one.text is not None or one.tokens is not None or one.derived
+        ]
         for record in batch:
             number = self._gold.numbers.get(record.id or "")
             if number is None or self._reading.options.pair_by == "position":
@@ -42,7 +45,7 @@ class Pairing:
                 report_repeated_id(self._reading, record)
             else:
                 self._seen[number] = True
-                if self._fits(record, number):
+                if have_only_offsets or self._fits(record, number):
                     paired.append(record)
                     numbers.append(number)
         return paired, np.array(numbers, np.int64)
@@ -52,10 +55,8 @@ class Pairing:
         return record.text or self._gold.texts[self._gold.numbers[record.id or ""]]
 
     def finish(self) -> None:
-        reading = self._reading
-        is_unpaired = not self._seen.any() or (
-            reading.facts.get("positional_ids") and not self._seen.all()
-        )
+        reading, seen = self._reading, np.frombuffer(self._seen, bool)
+        is_unpaired = not seen.any() or (reading.facts.get("positional_ids") and not seen.all())
         if self._first_extra and is_unpaired:
             self._report_unknown(self._first_extra)  # the ids are of another kind
         positional = reading.facts.pop("positional_ids", False)
@@ -64,7 +65,7 @@ class Pairing:
                 f"The predictions spell {counted(self._respelt, 'token')} differently from the "
                 "gold; they were paired by position."
             )
-        absent = np.flatnonzero(~self._seen)
+        absent = np.flatnonzero(~seen)
         if not len(absent) or reading.faults:
             return
         documents = counted(len(absent), "gold document")

@@ -36,6 +36,7 @@ def predictions_of(records: Iterable[Record], reading: Reading, gold: Corpus) ->
         paired, numbers = pairing.pair(batch)
         lengths = gold.lengths[numbers]
         parts.append(checked_spans(paired, numbers, lengths, labels, reading, pairing.text_of))
+        paired.clear()  # as `batches` does, before it reads on
         if not reading.faults:
             digest.add(batch)
     pairing.finish()

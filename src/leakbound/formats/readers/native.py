@@ -1,7 +1,7 @@
 """Read leakbound's own JSON Lines, and records that differ from it only in their key names."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
 
 import msgspec
 
@@ -16,6 +16,7 @@ from leakbound.formats.parsing.unread_keys import PREDICTED, how_to_read
 from leakbound.formats.records import Format, MalformedError, RawSpan, Reading, Record
 
 _SPANS_OF_GOLD = sorted(key_names.SPANS, key=lambda name: bool(PREDICTED.search(name)))
+_LINES_TO_LEARN_FROM, _MOST_LABELS = 256, 1000
 
 
 class _Line(msgspec.Struct, gc=False, forbid_unknown_fields=True):
@@ -27,12 +28,52 @@ class _Line(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     meta: dict[str, Any] | None = None
 
 
+_parse = msgspec.json.Decoder(_Line).decode
+
+
+class _LineParser:
+    """Parses the lines of a long file faster once it has seen their labels.
+
+    msgspec makes a new string for every `str`, but shares those of a `Literal`. Making, hashing
+    and freeing a label for each span took a tenth of an evaluation.
+    """
+
+    def __init__(self) -> None:
+        self._labels: set[str] = set()
+        self._parse_known: Callable[[bytes], _Line] | None = None
+        self._until_learning = _LINES_TO_LEARN_FROM
+
+    def parse(self, line: bytes) -> _Line:
+        if self._parse_known is not None:
+            try:
+                return self._parse_known(line)
+            except msgspec.ValidationError:  # it may only have a new label
+                pass
+        one = _parse(line)
+        if len(self._labels) <= _MOST_LABELS:
+            self._labels.update([span.label for span in one.spans])
+            self._until_learning -= 1
+            if not self._until_learning:
+                self._learn()
+        else:
+            self._parse_known = None
+        return one
+
+    def _learn(self) -> None:
+        self._until_learning = _LINES_TO_LEARN_FROM
+        if self._labels:
+            label: Any = Literal[tuple(self._labels)]
+            span: Any = msgspec.defstruct("RawSpan", [("label", label)], bases=(RawSpan,))
+            line: Any = msgspec.defstruct("_Line", [("spans", list[span])], bases=(_Line,))
+            self._parse_known = msgspec.json.Decoder(line).decode
+
+
 def read(reading: Reading) -> Iterator[Record]:
     source = reading.source
     if reading.options.columns or is_tabular(reading) or not is_json_lines(source):
         yield from records_of(reading, record)
         return
-    parse = msgspec.json.Decoder(_Line).decode
+    parse = _LineParser().parse
     for number, line in source.lines():
         try:
             one = parse(line)
