@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 from review_cases import careless, notes, presses_enter, until, work
 from scipy.stats import beta
-from support import shared
+from support import shared, write_jsonl
 
 import leakbound
 from leakbound import Document, InputError, Span
 from leakbound.api.review import TakenError
+from leakbound.detectors.adapting.trained_on import TrainedOn
+from leakbound.detectors.base import Detector, Found
 from leakbound.reviewing import dealing
 from leakbound.stats.reviews import Checks, Work, adjusted_bounds
 from leakbound.stats.sequences import anytime_confidence
@@ -40,6 +42,57 @@ def test_the_adjusted_bound_is_the_documented_formula(tmp_path):
     assert result.overall.masked_recall.low == pytest.approx(1 / (1 + o * s / c * math.exp(reach)))
     assert result.overall.masked_recall.high == seen.high
     assert result.overall.catch_rate.value == pytest.approx(c / s)
+
+
+@pytest.mark.parametrize("skips", [False, True])
+def test_pressing_enter_wherever_no_mask_is_drawn_withholds_the_pass(tmp_path, skips):
+    case = notes(60, recall=1)
+    lone = notes(200, recall=0.5, lines=1)
+    for text, found in zip(lone.corpus, lone.predictions, strict=True):
+        case.corpus.append(Document(f"{text.id}b", text.text))
+        case.predictions.append(Document(f"{text.id}b", spans=found.spans))
+        case.gold[f"{text.id}b"] = lone.gold[text.id]
+    review = case.review(tmp_path, floor=floor(0.7))
+    work(review, lambda one: [] if skips and not one.masks else case.pii(one))
+    own = review.result()
+    scored = leakbound.evaluate(tmp_path, case.predictions, texts=case.corpus, floor=floor(0.7))
+    expected = ("insufficient", ["unread-review"]) if skips else ("pass", [])
+    for result in (own, scored):
+        assert (result.verdict, [doubt.code for doubt in result.doubts]) == expected
+    assert bool(own.may_claim) != skips
+
+
+class Memorised(Detector):
+    def __init__(self, texts):
+        self.hashes = TrainedOn.of(texts).to_bytes()
+
+    def find(self, texts):
+        found = (re.finditer(r"Zq\w+", text) for text in texts)
+        return [Found([Span(*match.span(), "PERSON") for match in one]) for one in found]
+
+    def identity(self):
+        return {"detector": "memorised"}
+
+    def trained_on(self):
+        return self.hashes
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_a_model_that_was_trained_on_the_corpus_is_doubted(tmp_path, is_trained, is_saved):
+    case = notes(40)
+    corpus = write_jsonl(tmp_path / "c.jsonl", [{"id": d.id, "text": d.text} for d in case.corpus])
+    found = Memorised([case.corpus[0].text if is_trained else "Another text altogether, by Zq1."])
+    if is_saved:
+        leakbound.detect(corpus, detector=found, output=tmp_path / "found.jsonl")
+        found = tmp_path / "found.jsonl"
+    with leakbound.review(corpus, found, output=tmp_path / "review", floor=floor(0.7)) as review:
+        work(review, case.pii)
+    result = leakbound.review(tmp_path / "review").result()
+    expected = ("insufficient", ["trained-on-test"]) if is_trained else ("pass", [])
+    assert (result.verdict, [doubt.code for doubt in result.doubts]) == expected
+    accepted = leakbound.review(tmp_path / "review", accept="trained-on-test").result()
+    assert accepted.verdict == "pass"
 
 
 def test_a_finished_review_counts_as_evaluate_does(tmp_path):

@@ -13,6 +13,7 @@ from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule
 from leakbound.gates.repeats import worst_cells
+from leakbound.gates.reviews import supports_pass
 from leakbound.gates.suite import SuiteRun
 from leakbound.stats.verdicts import Verdict, judge, worst
 
@@ -59,7 +60,10 @@ class _RuleOnSuite:
             baseline, difference, judged = change.baseline, change.difference, change.difference
             limit = limit if requirement.metric in LOWER_IS_BETTER else -limit
         verdict, needed = verdict_on(requirement, judged, limit), None
-        if verdict == "insufficient" and judged.value is not None:
+        review = measured.review if verdict == "pass" else None
+        if review and not supports_pass(review.at(cell), requirement, judged, limit):
+            verdict = "insufficient"
+        if verdict == "insufficient" and judged.value is not None and requirement.limit is not None:
             needed = self._documents_needed(cell, figure, limit)
         return Cell(
             rule=self._rule.number,

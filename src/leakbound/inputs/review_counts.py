@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from leakbound.core.arrays import Floats, Ints, add_up
+from leakbound.core.doubts import Doubt
 from leakbound.formats.files.review_records import Mask, ReviewedPassage, continues, overlaps
 from leakbound.stats.intervals import Bounds, bounds
-from leakbound.stats.reviews import Checks, Work, adjusted_bounds
+from leakbound.stats.reviews import Checks, Work, adjusted_bounds, skips_unmasked_passages
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.sums import Sums
 
@@ -24,6 +25,18 @@ COLUMNS = (
     *Checks._fields,
 )
 _FIRST_CHECK = len(COLUMNS) - len(Checks._fields)
+_SKIPS_UNMASKED = Doubt(
+    "unread-review",
+    "A reviewer misses the planted leaks in passages that show no mask, and catches the others. "
+    "So real leaks in such passages go unseen, and the bound does not allow for that.",
+    "Read every passage, with or without masks. Review more, or start anew in another folder.",
+)
+
+
+def skipping_doubts(reviewers: Iterable[Floats]) -> list[Doubt]:
+    """Each reviewer's table has a row for each passage, and a column for each field of `Checks`."""
+    skips = any(skips_unmasked_passages(Checks(*own.T)) for own in reviewers)
+    return [_SKIPS_UNMASKED] if skips else []
 
 
 def checks_of(passage: ReviewedPassage, masks: Sequence[Mask]) -> tuple[int, ...]:
@@ -83,7 +96,11 @@ class ReviewCounts:
 
     @property
     def checks(self) -> Checks:
-        return Checks(*self.rows[:, _FIRST_CHECK:].sum(axis=0))
+        return Checks(*self.check_rows.sum(axis=0))
+
+    @property
+    def check_rows(self) -> Floats:
+        return self.rows[:, _FIRST_CHECK:]
 
     @property
     def work(self) -> Work:

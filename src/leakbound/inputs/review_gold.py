@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from leakbound.core.arrays import Floats
 from leakbound.core.corpus import Block, Corpus, Predictions
 from leakbound.core.doubts import Doubt
 from leakbound.core.errors import Fault, InputError, require
@@ -16,6 +17,7 @@ from leakbound.core.wording import counted, listing
 from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.records import ReadOptions
 from leakbound.inputs.options import Options
+from leakbound.inputs.review_counts import skipping_doubts
 from leakbound.inputs.review_documents import (
     ReviewRecord,
     damaged_record,
@@ -23,10 +25,8 @@ from leakbound.inputs.review_documents import (
     review_records,
     reviewed_documents,
 )
-from leakbound.stats.reviews import Checks, miss_factor
+from leakbound.stats.reviews import LEAST_CATCH_RATE, Checks, miss_factor
 
-# Bounds allow for any catch rate. A verdict on a point value, or on a plain copy, cannot.
-_LEAST_CATCH_RATE = 1 / 3
 _UNCHECKED = Doubt(
     "unread-review",
     "The planted checks do not show that every reviewer read the passages, so the gold may be no "
@@ -99,7 +99,7 @@ def notices_for_plain_copy(metas: Sequence[Mapping[str, Any]], format: str, name
     """Warn that a format drops a review's checks, and refuse if they show careless reading."""
     if not any(REVIEW_FIELD in meta for meta in metas):
         return []
-    if not _shows_reading(review_records(metas, name)):
+    if _reading_doubts(review_records(metas, name)):
         cause = (
             f"{format} cannot hold the checks on the reviewers, and these do not show that the "
             "passages were read: the copy would pass for sound gold"
@@ -154,19 +154,20 @@ def _passages(records: Sequence[ReviewRecord]) -> Passages:
     )
 
 
-def _reviewers(records: Sequence[ReviewRecord]) -> list[tuple[int, Checks]]:
-    """Return, for each reviewer, the number of leaks that they marked and their checks."""
+def _reviewers(records: Sequence[ReviewRecord]) -> list[tuple[int, Floats]]:
+    """Return, for each reviewer, how many leaks they marked, and their checks by passage."""
     leaks: dict[int, int] = {}
     checks: dict[int, list[list[int]]] = {}
+    none = [0] * len(Checks._fields)
     for passage in (one for record in records for one in record.passages):
         leaks[passage.reviewer] = leaks.get(passage.reviewer, 0) + len(passage.leaks)
-        own = checks.setdefault(passage.reviewer, [[0] * len(Checks._fields)])
-        own += passage.checks.values()
-    return [(leaks[one], Checks(*np.sum(checks[one], axis=0, dtype=float))) for one in leaks]
+        row = list(map(sum, zip(none, *passage.checks.values(), strict=True)))
+        checks.setdefault(passage.reviewer, []).append(row)
+    return [(leaks[one], np.array(checks[one], float)) for one in leaks]
 
 
 def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
-    doubts = [] if _shows_reading(records) else [_UNCHECKED]
+    doubts = _reading_doubts(records)
     passages = [one for record in records for one in record.passages]
     pieces, masked = sum(one.pieces for one in passages), sum(one.masked for one in passages)
     if pieces > _MOST_PIECES * masked:
@@ -179,11 +180,14 @@ def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
     return doubts
 
 
-def _shows_reading(records: Sequence[ReviewRecord]) -> bool:
-    """Say whether any plant was met, and every reviewer who met one caught a fair share."""
-    checks = [own for _, own in _reviewers(records) if own.planted]
-    rates = [1 / miss_factor(own, 0.95).value for own in checks]
-    return bool(rates) and all(rate >= _LEAST_CATCH_RATE for rate in rates)
+def _reading_doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
+    """Some plant must have been met, and every reviewer who met one must catch a fair share."""
+    tables = [own for _, own in _reviewers(records)]
+    checks = [Checks(*own.sum(axis=0)) for own in tables]
+    rates = [1 / miss_factor(own, 0.95).value for own in checks if own.planted]
+    if not rates or min(rates) < LEAST_CATCH_RATE:
+        return [_UNCHECKED]
+    return skipping_doubts(tables)
 
 
 def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
@@ -193,7 +197,7 @@ def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
         "figures on whole documents are not measured, and the sizes of slices and samples count "
         "passages.",
         "Such gold leans towards the detector that the reviewers were shown: its boundaries and "
-        f"labels were their starting point. {_checks_sentence(_reviewers(records))}",
+        f"labels were their starting point. {_checks_sentence(records)}",
     ]
     if passages.removed_label:
         notices.append(
@@ -208,7 +212,8 @@ def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
     return notices
 
 
-def _checks_sentence(reviewers: Sequence[tuple[int, Checks]]) -> str:
+def _checks_sentence(records: Sequence[ReviewRecord]) -> str:
+    reviewers = [(leaks, Checks(*own.sum(axis=0))) for leaks, own in _reviewers(records)]
     planted, caught = (int(sum(checks[at] for _, checks in reviewers)) for at in (0, 1))
     found = f"The reviewers caught {caught:,} of {counted(planted, 'planted value')}"
     factors = [float(miss_factor(checks, 0.95).value) for _, checks in reviewers]

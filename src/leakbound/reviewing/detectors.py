@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from leakbound.core.documents import Document, Span
+from leakbound.core.doubts import Doubt
 from leakbound.core.errors import DetectorError
 from leakbound.detectors.registry import DetectorSource
 from leakbound.detectors.running.filters import apply_filters
@@ -20,8 +21,16 @@ from leakbound.formats.files.source import Documents
 from leakbound.formats.records import shown_id
 from leakbound.inputs.options import Options
 from leakbound.inputs.predictions import runner_for, saved
+from leakbound.inputs.trained_on_test import TRAINED_ON_TEST
 from leakbound.labels.thresholds import least_scores
 from leakbound.reviewing.texts import Texts
+
+_TRAINED = Doubt(
+    TRAINED_ON_TEST,
+    "The model was trained on documents of this corpus, or on near copies, so its masks may "
+    "reflect memory.",
+    "Review documents that it has never seen.",
+)
 
 
 class SavedSpans:
@@ -39,6 +48,12 @@ class SavedSpans:
         self._spans = spans[np.lexsort((spans.label, spans.end, spans.start, spans.document))]
         self._texts, self._filters = texts, options.running.filter
         self.notices = list(found.notices)
+        if found.runs:
+            self.notices.append(
+                f"Only the first of the detector's {len(found.runs)} saved runs is reviewed. To "
+                "judge every run, give the review's folder and the predictions to evaluate."
+            )
+        self.doubts = [_TRAINED if one.code == TRAINED_ON_TEST else one for one in found.doubts]
         # The same spans are the same detector, however the file was saved.
         digest = hashlib.sha256(_json([self.labels, [one.sha256 for one in self._filters]]))
         for name in ("document", "start", "end", "label"):
@@ -72,6 +87,7 @@ class LiveSpans:
         self.facts = DetectorFacts(key=_sha256(identity), identity=identity)
         self.labels: list[str] = []
         self.notices = list(self._runner.notices)
+        self.doubts: list[Doubt] = []
         self.is_metered = self._runner.is_metered
         self._may_fail = options.running.on_failure == "empty" or options.missing == "empty"
 
@@ -96,6 +112,9 @@ class LiveSpans:
             ),
         }
         self.notices += [one for one, did in happened.items() if did and one not in self.notices]
+        # A text with nothing to mask, such as a chat's greeting, cannot flatter the model.
+        if not self.doubts and self._runner.trained_on([d for d in found.documents if d.spans]):
+            self.doubts = [_TRAINED]
         spans = (span for one in found.documents for span in one.spans if span.end > span.start)
         return [Span(span.start, span.end, span.label, span.score) for span in spans]
 

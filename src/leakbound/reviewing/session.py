@@ -227,12 +227,14 @@ class Session:
         self.ledger.folder.add_answer(answer)
 
     def _note(self, *, is_outside: bool) -> None:
-        """Store any new notice, so that a later report gives it too."""
-        said = [*self._detectors[0].source.notices, *([_OUTSIDE_ONLY] if is_outside else [])]
-        if not set(said) <= set(self.ledger.setup.notices):
-            setup = self.ledger.folder.setup() or self.ledger.setup
+        """Store any new notice or doubt, so that a later report gives it too."""
+        source, setup = self._detectors[0].source, self.ledger.setup
+        said = [*source.notices, *([_OUTSIDE_ONLY] if is_outside else [])]
+        if not {*said, *source.doubts} <= {*setup.notices, *setup.doubts}:
+            setup = self.ledger.folder.setup() or setup
             notices = tuple(dict.fromkeys([*setup.notices, *said]))
-            self.ledger.setup = msgspec.structs.replace(setup, notices=notices)
+            doubts = tuple(dict.fromkeys([*setup.doubts, *source.doubts]))
+            self.ledger.setup = msgspec.structs.replace(setup, notices=notices, doubts=doubts)
             self.ledger.folder.write_setup(self.ledger.setup)
 
     def _own(self, position: int, reviewer: str) -> ReviewedPassage:

@@ -9,6 +9,7 @@ import numpy as np
 from leakbound.analysis.shared.figures import number
 from leakbound.core.doubts import Doubt, despite, standing, with_accepted
 from leakbound.core.wording import counted, quoted
+from leakbound.inputs.review_counts import skipping_doubts
 from leakbound.labels.taxonomy import fold
 from leakbound.reviewing.ledger import Ledger
 from leakbound.stats.intervals import Bounds
@@ -55,7 +56,9 @@ class Standing:
         self.confidence, self.complete = setup.confidence, ledger.is_complete
         self.bounds = self.counts.bounds(self.confidence, complete=self.complete)
         self.by_bounds = None if self.floor is None else verdict_of(self.bounds, self.floor)
-        doubts = [] if self.floor is None else self._doubts(self.floor)
+        reviewers = (own.check_rows for own in self.counts.by_reviewer().values())
+        doubts = [*setup.doubts, *skipping_doubts(reviewers)]
+        doubts += [] if self.floor is None else self._doubts(self.floor)
         self.doubts = with_accepted(doubts, setup.accept)
         self.verdict = despite(self.by_bounds, self.doubts)
 

@@ -123,7 +123,7 @@ def _claims(now: Standing, recall: Estimate, source: Estimate) -> tuple[list[str
     low = min([recall.low or 0, *cautious])
     if now.verdict == "fail":
         may.append(f"The detector masks less than {now.floor:g} of {pii} in this corpus.")
-    elif low and now.verdict == now.by_bounds:
+    elif low and not standing(now.doubts):
         may.append(
             f"{confidence}, the detector masks at least {_rounded_down(low)} of {pii} in "
             "this corpus, allowing for the leaks that the reviewers miss."

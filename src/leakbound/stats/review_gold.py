@@ -12,9 +12,16 @@ from operator import add
 
 import numpy as np
 
-from leakbound.core.arrays import Floats, Ints
+from leakbound.core.arrays import Flags, Floats, Ints
 from leakbound.stats.intervals import Bounds, bounds
-from leakbound.stats.reviews import Checks, Work, adjusted_bounds, miss_factor, seen_bounds
+from leakbound.stats.reviews import (
+    LEAST_CATCH_RATE,
+    Checks,
+    Work,
+    adjusted_bounds,
+    miss_factor,
+    seen_bounds,
+)
 from leakbound.stats.sequences import anytime_confidence
 from leakbound.stats.sums import Sums
 
@@ -52,6 +59,18 @@ class Allowance:
     def hidden(self) -> Floats:
         """An upper bound on the PII that nobody marked, as a share of the gold spans."""
         return self._pooled(self._hidden_by_reviewer)
+
+    @cached_property
+    @np.errstate(invalid="ignore")
+    def shows_every_leak(self) -> Flags:
+        """Whether no leak is likely to be missing from the gold, going by the cell's own plants."""
+        is_read, hidden = np.True_, self.doubtful
+        for sums, checks in self.shown:
+            factor = miss_factor(checks, self.level).value
+            is_read = is_read & ((sums.m == 0) | (factor <= 1 / LEAST_CATCH_RATE))
+            leaks = sums.m - sums.k
+            hidden = hidden + np.where(leaks > 0, leaks * np.maximum(factor - 1, 0), 0)
+        return np.asarray(is_read & (hidden < 0.5))
 
     def seen(self, sums: Sums) -> Bounds:
         """Bound a share as if the gold were right."""

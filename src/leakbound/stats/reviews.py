@@ -10,11 +10,15 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import bdtr, betaincinv
 
 from leakbound.core.arrays import Floats
 from leakbound.stats.intervals import Bounds, bounds
 from leakbound.stats.sums import Sums
+
+# Bounds allow for any catch rate. A count of leaks, or a plain copy of the gold, cannot.
+LEAST_CATCH_RATE = 1 / 3
+_RARE = 0.01  # a run of misses that chance gives less often than this is taken as a habit
 
 
 class Checks(NamedTuple):
@@ -97,6 +101,24 @@ def catch_rate(checks: Checks, level: float) -> Bounds:
         value = np.minimum(c.value / s.value, 1)
         low = np.minimum(np.exp(-reach) / factor, value)
         return Bounds(value, low, np.minimum(c.high / s.low, 1))
+
+
+def skips_unmasked_passages(by_passage: Checks) -> bool:
+    """Say whether a reviewer misses the plants of passages that show no mask, unlike the others.
+
+    That is someone who presses Enter whenever nothing is drawn. Few plants lie in such passages,
+    but many leaks do, so the catch rate flatters them. Each count has one number for each passage.
+    """
+    planted, caught, shown, kept = by_passage[:4]
+    is_bare, is_lone = (shown == 0) & (planted > 0), (shown == 1) & (planted == 0)
+    if not (is_bare.any() and kept.any() and planted[shown > 0].any()):
+        return False
+    rate = min(caught[shown > 0].sum() / planted[shown > 0].sum() * shown.sum() / kept.sum(), 1)
+    # A mask that stands alone is more often a false alarm, which it is right not to mark.
+    expected = rate * (kept[is_lone].sum() + 1) / (is_lone.sum() + 2)
+    met, noticed = int(is_bare.sum()), np.count_nonzero(caught[is_bare])
+    is_far_below = noticed < LEAST_CATCH_RATE * expected * met
+    return bool(is_far_below and bdtr(noticed, met, expected) < _RARE)
 
 
 def _leak_odds(work: Work, level: float | Floats, complete: bool) -> tuple[Floats, Floats]:

@@ -121,6 +121,10 @@ class Runner:
         findings, _ = self._findings(documents, answers)
         return findings
 
+    def trained_on(self, documents: Sequence[Document]) -> list[Document]:
+        """Return the documents that its models were trained on, as far as they record that."""
+        return trained_on(documents, [member.loaded.trained_on for member in self._members])
+
     def seconds(self, texts: Sequence[str]) -> list[float]:
         """Time one warm call for each text, so that detectors can be timed in turns."""
         timed = [member.seconds(texts) for member in self._members]
@@ -172,7 +176,7 @@ class Runner:
             if everyone or each.id in spans
         ]
         whole, by_document = hashes_of((each.id, each.text or "") for each in corpus)
-        seen = trained_on(corpus, [member.loaded.trained_on for member in self._members])
+        seen = self.trained_on(corpus)
         record = RunRecord(
             predictions_sha256=predictions_sha256(documents),
             texts_sha256=whole,

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import msgspec
 
 from leakbound.core.documents import Span
+from leakbound.core.doubts import Doubt
 
 
 class CorpusFacts(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,7 +27,7 @@ class DetectorFacts(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
-    """What was reviewed, and how. Only the last four fields can change when it is resumed."""
+    """What was reviewed, and how. Only the last five fields can change when it is resumed."""
 
     corpus: CorpusFacts
     detector: DetectorFacts
@@ -37,6 +38,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     floors: tuple[float, ...] = ()  # each that was set in turn; the last one holds
     accept: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # from reading the inputs and running the detector
+    doubts: tuple[Doubt, ...] = ()  # about the detector, such as that it was trained on the corpus
 
 
 class Place(msgspec.Struct, frozen=True):
