@@ -171,12 +171,12 @@ def test_a_difference_allows_for_pii_that_only_one_detector_may_find(careful):
     assert same.low < 2 * plain.low < 0 < 2 * plain.high < same.high
 
 
-def check(tmp_path, gold, found, rule):
+def check(tmp_path, gold, found, rule, accept=()):
     paths = (
         f"{key} = {json.dumps(str(path))}"
         for key, path in (("gold", gold), ("predictions", found), ("baseline", found))
     )
-    suite = "\n".join(["[[suite]]", 'name = "s"', *paths])
+    suite = "\n".join(["[[suite]]", 'name = "s"', f"accept = {list(accept)}", *paths])
     (tmp_path / "policy.toml").write_text(f"{suite}\n[[rule]]\n{rule}\n")
     return run("check", tmp_path / "policy.toml").status
 
@@ -225,11 +225,53 @@ def test_a_review_of_only_enter_lets_nothing_pass(enter_only, tmp_path, converte
     assert run("audit", gold, found).status == 2
     assert run("probe", gold, "--detector", "patterns", "--max-drop", "0.9").status == 2
     rules = ["max_drop = 0.9", 'at_least = 0.01\njudge = "point"']
-    for rule in ['no_leaks = ["PERSON"]', *(f'metric = "masked_recall"\n{one}' for one in rules)]:
-        assert check(tmp_path, gold, found, rule) == 3, rule
+    rules += ['max_drop = 0.9\njudge = "point"']
+    rules = [f'metric = "masked_recall"\n{one}' for one in rules]
+    rules += ['no_leaks = ["PERSON"]', 'metric = "over_masking"\nat_most = 0.9\njudge = "point"']
+    for rule in rules:
+        assert check(tmp_path, gold, found, rule, accept=["unread-review"]) == 3, rule
     for to in ("conll", "brat", "label-studio"):
         with pytest.raises(InputError, match="do not show that the passages were read"):
             leakbound.convert(gold, tmp_path / to, to=to)
+
+
+def test_a_point_value_does_not_pass_on_the_leaks_that_a_reviewer_missed(tmp_path):
+    folder, own, _ = reviewed(tmp_path, 120, finds=(0.5,))
+    assert own.overall.masked_recall.value > 0.975  # the detector's true figure is about 0.96
+    rule = 'metric = "masked_recall"\njudge = "point"\nat_least = '
+    found = tmp_path / "found.jsonl"
+    statuses = [check(tmp_path, folder, found, rule + floor) for floor in ("0.7", "0.975", "1")]
+    assert statuses == [0, 3, 1]
+
+
+@pytest.mark.parametrize(("habit", "status"), [("reads", 0), ("ignores", 3), ("takes back", 3)])
+def test_no_leaks_needs_a_reviewer_who_would_have_seen_one_of_that_label(tmp_path, habit, status):
+    name, city, leak = Span(10, 13, "PERSON"), Span(17, 21, "CITY"), Span(25, 29, "CITY")
+    texts = [{"id": str(n), "text": f"Note {n}: Ana in Rome or Oslo"} for n in range(100, 200)]
+    found = [document(one["id"], None, (10, 13, "PERSON"), (17, 21, "CITY")) for one in texts]
+    corpus, found = (write_jsonl(tmp_path / n, one) for n, one in (("c", texts), ("f", found)))
+    with leakbound.review(corpus, found, output=tmp_path / "review") as review:
+        while passage := review.next():
+            if habit == "takes back" and passage.position == 0:
+                review.answer(passage, [name, city, leak])
+            review.answer(passage, [name, *passage.masks] if habit == "ignores" else [name, city])
+    assert check(tmp_path, tmp_path / "review", found, 'no_leaks = ["PERSON"]') == 0
+    assert check(tmp_path, tmp_path / "review", found, 'no_leaks = ["CITY"]') == status
+
+
+def test_the_messages_of_one_chat_are_one_document(tmp_path):
+    said = "Write to ana@example.org or to Bea"
+    turns = [{"role": "user", "content": said[: 24 if n else None]} for n in range(2)]
+    chats = [{"id": str(n), "messages": [turns[n % 10 > 0]] * 8} for n in range(30)]
+    corpus, folder = write_jsonl(tmp_path / "chats.jsonl", chats), tmp_path / "review"
+    with leakbound.review(corpus, detector="patterns", output=folder) as review:
+        while passage := review.next():
+            spans = [Span(9, 24, "EMAIL"), Span(31, 34, "PERSON")]
+            review.answer(passage, [one for one in spans if one.end <= passage.end])
+        own = review.result()
+    result = leakbound.evaluate(folder, detector="patterns", cluster="document")
+    assert result.settings.units == own.documents == 30
+    assert result.overall.masked_recall.low == pytest.approx(own.source_masked_recall.low)
 
 
 def test_a_detector_that_made_suggestions_is_doubted(tmp_path):
@@ -303,6 +345,8 @@ def test_unlabelled_documents_are_pointed_to_review(tmp_path, command, name):
     assert done.status == 2
     assert "leakbound review" in done.err
     assert "doccano" not in done.err
+    if command == "evaluate":
+        assert "leakbound review" in run(command, tmp_path / name).err
 
 
 def test_a_labelled_file_with_a_fault_is_not_called_unlabelled():

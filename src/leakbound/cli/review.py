@@ -65,7 +65,7 @@ Html = Annotated[
     DETECTING,
     ONE_INPUT,
     _PREDICTIONS,
-    without=("offsets", "annotator", "meta", "repair"),
+    without=("offsets", "annotator", "meta", "repair", "repeats"),
 )
 def review(
     corpus: Corpus = None,

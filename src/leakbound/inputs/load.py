@@ -58,7 +58,8 @@ def load_inputs(
     source = predictions if detector is None else detector
     if source is None or (predictions is not None and detector is not None):
         cause = "there is nothing to score" if source is None else "there are two things to score"
-        raise InputError(Fault(cause, "Give either a file of predictions or --detector."))
+        error = InputError(Fault(cause, "Give either a file of predictions or --detector."))
+        raise with_review_advice(error, gold, options.reading("gold"))
     if detector is None and not names_detector(predictions) and not names_detector(baseline):
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)

@@ -51,7 +51,10 @@ def _passage_units(gold: Corpus, passages: Passages, cluster: str | None) -> Uni
     if cluster is None:
         return Units(PASSAGE, None, len(passages.document))
     if cluster == "document" and cluster not in gold.meta.fields:
-        return Units(cluster, passages.document, len(gold))
+        # The texts of one chat or ticket are one document, as in the review's own result.
+        record = gold.meta.records(gold.ids)
+        of = passages.document if record is None else gold.by_owner(record)
+        return Units(cluster, of, int(of.max()) + 1)
     units = _clusters(gold, cluster)
     return units._replace(of=None if units.of is None else gold.by_owner(units.of))
 

@@ -113,6 +113,11 @@ def is_review(settings: Settings) -> bool:
     return settings.interval == ANYTIME
 
 
+def size_heading(settings: Settings) -> str:
+    """Name what the sizes in a table's column count."""
+    return "passages" if is_review(settings) else "docs"
+
+
 def sample_size(settings: Settings) -> str:
     """Count the independent units, as in `200 documents` or `12 patient clusters`."""
     unit = f"{settings.cluster} cluster" if settings.cluster else "document"

@@ -39,7 +39,7 @@ def evaluation_lines(result: Evaluation, *, all_labels: bool = False) -> list[Te
         *repeats_sections(result.repeats, all_labels),
         *(_target(result, target) for target in result.targets),
         *(
-            _slices(fields, list(slices), all_labels)
+            _slices(fields, list(slices), all_labels, sentences.size_heading(result.settings))
             for fields, slices in groupby(result.slices, lambda one: ", ".join(one.where))
         ),
         [
@@ -71,6 +71,8 @@ def _metrics(result: Evaluation) -> list[Text]:
             continue
         if metric.is_f_score:
             note = f"macro {with_interval(result.macro[name])}"
+        elif metric.pairing == "documents" and sentences.is_review(result.settings):
+            note = "a review has no whole documents"
         else:
             note = f"{figure.hits:,}/{figure.total:,}"
             # The counts of a large corpus leave no room for the description.
@@ -122,11 +124,12 @@ def _target(result: Evaluation, target: Target) -> list[Text]:
         return [name, figure, verdict(judged.verdict), needed]
 
     rows = [row(name, target.labels[name]) for name in sorted(target.labels, key=rank)]
-    header = [sentences.target_name(target), "by label", "verdict", "docs needed"]
+    needed = f"{sentences.size_heading(result.settings)} needed"
+    header = [sentences.target_name(target), "by label", "verdict", needed]
     return table(header, rows, "<<<>") if rows else []
 
 
-def _slices(fields: str, slices: list[Slice], with_labels: bool) -> list[Text]:
+def _slices(fields: str, slices: list[Slice], with_labels: bool, size: str) -> list[Text]:
     def row(name: str, documents: str, metrics: Metrics) -> list[Cell]:
         figures = (metrics.recall, metrics.over_masking)
         return [name, documents, _leaks(metrics), *map(figure_cell, figures)]
@@ -137,7 +140,7 @@ def _slices(fields: str, slices: list[Slice], with_labels: bool) -> list[Text]:
         if with_labels and "label" not in one.where:
             names = sentences.worst_first(one.labels)
             rows += [row(f"  {name}", "", one.labels[name]) for name in names]
-    return table([fields, "docs", "leaks", "recall", "over_masking"], rows, "<>><<")
+    return table([fields, size, "leaks", "recall", "over_masking"], rows, "<>><<")
 
 
 def _detector(result: Evaluation) -> list[Text]:

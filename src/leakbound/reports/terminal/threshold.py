@@ -139,7 +139,7 @@ def _choices(result: Sweep) -> list[Text]:
         row(name, result.label_choices[name]) for name in sorted(result.label_choices, key=rank)
     ]
     saving = "--threshold takes the file of them that --save-thresholds writes."
-    header = ["by label", "threshold", metric, "docs needed"]
+    header = ["by label", "threshold", metric, f"{sentences.size_heading(result.settings)} needed"]
     return table(header, rows, "<<<>") + paragraph(f"{words.PER_LABEL_NOTE} {saving}", "dim")
 
 
