@@ -1,4 +1,4 @@
-"""The command `leakbound schemes`: score as conlleval, SemEval and Presidio do."""
+"""The command `leakbound schemes`: score as other tools and shared tasks do."""
 
 from typing import Annotated, Any
 
@@ -22,6 +22,10 @@ SkipWords = Annotated[
         metavar="A,B", help="Words that Presidio's rows skip; `default` for its own list."
     ),
 ]
+Sentences = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="How many sentences the gold has, for MEDDOCAN's leak score."),
+]
 Conlleval = Annotated[bool, typer.Option("--conlleval", help="Print conlleval's report alone.")]
 
 
@@ -30,12 +34,13 @@ def schemes(
     gold: shared.Gold,
     predictions: Predictions = None,
     skip_words: SkipWords = "",
+    sentences: Sentences = None,
     conlleval: Conlleval = False,
     json: shared.Json = False,
     output: shared.Output = None,
     **options: Any,
 ) -> None:
-    """Score as conlleval, SemEval and Presidio do, side by side.
+    """Score as conlleval, SemEval, Presidio, i2b2, MEDDOCAN and TAB do.
 
     leakbound schemes gold.conll predictions.conll
     """
@@ -44,7 +49,9 @@ def schemes(
     if conlleval and json:
         raise InputError(Fault("--conlleval and --json were both given", "Keep one."))
     check_outputs([output], gold, predictions, options)
-    result = compare_schemes(gold, predictions, skip_words=skip_words, **options)
+    result = compare_schemes(
+        gold, predictions, skip_words=skip_words, sentences=sentences, **options
+    )
     if conlleval:
         if output:
             result.save(output)

@@ -5,21 +5,21 @@ can be, so the order of spans never matters.
 """
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from leakbound.compat.marks import Marks, equal_pairs
 from leakbound.compat.tally import Tally
+from leakbound.core.arrays import Flags
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
+from leakbound.scoring.ranges import Ranges
 
 __all__ = ["SCHEMES", "Counts", "score"]
 
 SCHEMES = ("strict", "exact", "partial", "type")
-
-_Range: TypeAlias = tuple[int, int]
-_Sides: TypeAlias = tuple[list[_Range], list[_Range]]
 
 
 @dataclass(frozen=True)
@@ -66,84 +66,72 @@ def score(gold: Sequence[Sequence[Span]], predicted: Sequence[Sequence[Span]]) -
         if not isinstance(spans, Sequence) or not all(isinstance(one, Span) for one in spans):
             cause = "a document is not a list of leakbound.Span"
             raise InputError(Fault(cause, "Give a list of Span(start, end, label) for each."))
-    correct: Counter[str] = Counter()
-    overlapping: Counter[str] = Counter()
-    for in_gold, in_predicted in zip(gold, predicted, strict=True):
-        if in_gold and in_predicted:
-            for scheme, (right, wrong) in _pair_document(in_gold, in_predicted).items():
-                correct[scheme] += right
-                overlapping[scheme] += wrong
-    possible, actual = sum(map(len, gold)), sum(map(len, predicted))
+    every = [span for spans in (*gold, *predicted) for span in spans]
+    offsets = sorted({offset for span in every for offset in (span.start, span.end)})
+    place = {offset: at for at, offset in enumerate(offsets)}
+    codes = {label: at for at, label in enumerate({span.label for span in every})}
+
+    def on_one_line(documents: Sequence[Sequence[Span]]) -> Marks:
+        rows = [
+            (at * len(place) + place[one.start], at * len(place) + place[one.end], codes[one.label])
+            for at, spans in enumerate(documents)
+            for one in spans
+        ]
+        return Marks(*np.array(rows, np.int64).reshape(-1, 3).T)
+
+    return score_marks(on_one_line(gold), on_one_line(predicted), len(gold) * len(place))
+
+
+def score_marks(gold: Marks, predicted: Marks, extent: int) -> dict[str, Counts]:
+    """Do as `score`, for spans that lie on one line, at positions below `extent`."""
+
+    def counts(in_gold: Flags, in_predicted: Flags) -> Counts:
+        """Take the correct pairs, and pair what overlaps among the rest."""
+        rest = gold.ranges.take(~in_gold), predicted.ranges.take(~in_predicted)
+        correct, incorrect = int(in_gold.sum()), int(_overlap_pairs(*rest)[0].sum())
+        missed, spurious = (len(side.start) - incorrect for side in rest)
+        return Counts(correct, incorrect, 0, missed, spurious)
+
+    exact = counts(*equal_pairs(gold.unlabelled(), predicted.unlabelled()))
     return {
-        name: _counts(name, correct[name], overlapping[name], possible, actual) for name in SCHEMES
+        "strict": counts(*equal_pairs(gold, predicted)),
+        "exact": exact,
+        "partial": replace(exact, incorrect=0, partial=exact.incorrect),
+        "type": counts(*_overlap_pairs(gold.in_lanes(extent), predicted.in_lanes(extent))),
     }
 
 
-def _counts(scheme: str, correct: int, overlapping: int, possible: int, actual: int) -> Counts:
-    incorrect, partial = (0, overlapping) if scheme == "partial" else (overlapping, 0)
-    paired = correct + overlapping
-    return Counts(correct, incorrect, partial, possible - paired, actual - paired)
+def _overlap_pairs(gold: Ranges, predicted: Ranges) -> tuple[Flags, Flags]:
+    """Pair up as many overlapping ranges as possible, and flag those that have a partner."""
+    start, end = map(np.concatenate, zip(gold, predicted, strict=True))
+    order = np.lexsort((end, start))
+    start, end, side = start[order], end[order], (order >= len(gold.start)).astype(np.int64)
+    opens = np.ones(len(order), bool)
+    opens[1:] = start[1:] >= np.maximum.accumulate(end)[:-1]
+    cluster = np.cumsum(opens) - 1
+    size, predictions = np.bincount(cluster)[cluster], np.bincount(cluster, side)[cluster]
+    # Nearly every cluster of overlapping ranges is one from each side, and needs no search.
+    paired = np.zeros(len(order), bool)
+    paired[order] = (size == 2) & (predictions == 1)
+    tangled = (size > 2) & (predictions > 0) & (predictions < size)
+    rows = zip(*(column[tangled].tolist() for column in (start, end, side, order)), strict=True)
+    paired[list(_greedy_pairs(list(rows)))] = True
+    return paired[: len(gold.start)], paired[len(gold.start) :]
 
 
-def _pair_document(gold: Iterable[Span], predicted: Iterable[Span]) -> dict[str, tuple[int, int]]:
-    by_label: defaultdict[str, _Sides] = defaultdict(lambda: ([], []))
-    together: _Sides = ([], [])
-    for side, spans in enumerate((gold, predicted)):
-        for span in spans:
-            by_label[span.label][side].append((span.start, span.end))
-            together[side].append((span.start, span.end))
-    same_bounds = _count_pairs([together], _without_equal)
-    return {
-        "strict": _count_pairs(by_label.values(), _without_equal),
-        "exact": same_bounds,
-        "partial": same_bounds,
-        "type": _count_pairs(by_label.values(), _without_overlapping),
-    }
-
-
-def _count_pairs(
-    groups: Iterable[_Sides], unmatched: Callable[[_Sides], _Sides]
-) -> tuple[int, int]:
-    """Count the correct pairs within the groups, then the overlapping pairs among the rest."""
-    correct = 0
-    rest: _Sides = ([], [])
-    for group in groups:
-        gold, predicted = unmatched(group)
-        correct += len(group[0]) - len(gold)
-        rest[0].extend(gold)
-        rest[1].extend(predicted)
-    return correct, len(rest[0]) - len(_without_overlapping(rest)[0])
-
-
-def _without_equal(sides: _Sides) -> _Sides:
-    gold, predicted = map(set, sides)
-    if len(gold) == len(sides[0]) and len(predicted) == len(sides[1]):  # far quicker than Counter
-        return list(gold - predicted), list(predicted - gold)
-    in_gold, in_predicted = map(Counter, sides)
-    return list((in_gold - in_predicted).elements()), list((in_predicted - in_gold).elements())
-
-
-def _without_overlapping(sides: _Sides) -> _Sides:
-    """Pair up as many overlapping ranges as possible, and return those left over.
+def _greedy_pairs(ranges: list[tuple[int, int, int, int]]) -> Iterator[int]:
+    """Take sorted rows of (start, end, side, number), and yield the numbers that are paired.
 
     Greedy pairing is optimal: the range that ends first takes the partner that ends first.
     """
-    if not all(sides):
-        return sides
-    waiting = [(start, end, side) for side in (0, 1) for start, end in sides[side]]
-    waiting.sort(reverse=True)
-    begun: _Sides = ([], [])  # heaps of (end, start)
-    unpaired: _Sides = ([], [])
+    waiting = ranges[::-1]
+    begun: list[list[tuple[int, int, int]]] = [[], []]  # each side's heap of (end, start, number)
     while waiting or any(begun):
         first_end = min((heap[0][0] for heap in begun if heap), default=None)
         if waiting and (first_end is None or waiting[-1][0] < first_end):
-            start, end, side = waiting.pop()
-            heapq.heappush(begun[side], (end, start))
+            start, end, side, number = waiting.pop()
+            heapq.heappush(begun[side], (end, start, number))
         elif all(begun):
-            for heap in begun:
-                heapq.heappop(heap)
+            yield from (heapq.heappop(heap)[2] for heap in begun)
         else:
-            side = 0 if begun[0] else 1
-            end, start = heapq.heappop(begun[side])
-            unpaired[side].append((start, end))
-    return unpaired
+            heapq.heappop(begun[0] or begun[1])

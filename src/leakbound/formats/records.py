@@ -105,6 +105,7 @@ class Reading:
     texts_only: bool = False  # the spans will not be used, so nothing about them is a fault
     is_only_input: bool = False  # so its flags need no `--predictions-` before them
     every_annotator: bool = False  # none is preferred, not even one marked as the truth
+    keeps_first_mention: bool = False  # a NO_MASK one makes its entity QUASI, as TAB scores it
     left_out: dict[str, int] = field(default_factory=dict)  # unannotated: by id, the position
     annotators: Counter[str] = field(default_factory=Counter)  # documents by annotator
     tallies: Counter[tuple[str, str]] = field(default_factory=Counter)

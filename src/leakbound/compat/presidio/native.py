@@ -1,9 +1,8 @@
 """Run leakbound's own evaluation on a Presidio Evaluator frame."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from leakbound.api.evaluate import Evaluation, evaluate
 from leakbound.compat.presidio.data_objects import InputSample
 from leakbound.compat.presidio.entity_mapping import MappedResults
 from leakbound.compat.presidio.frame import Frame, to_sentences
@@ -13,15 +12,20 @@ from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import quoted
 
+if TYPE_CHECKING:
+    from leakbound.api.evaluate import Evaluation
+
 
 def evaluate_frame(
     frame: Frame, dataset: Iterable[InputSample] | None = None, **options: Any
-) -> Evaluation:
+) -> "Evaluation":
     """Run `leakbound.evaluate`, with its options, on a frame. Each run of a label is a span.
 
     Tags cannot tell two neighbouring spans from one. Give the `dataset` that the frame came from
     to count its gold spans as they were annotated, and to slice by its metadata.
     """
+    from leakbound.api.evaluate import evaluate  # slow to import, and `schemes` needs none of it
+
     if isinstance(frame, MappedResults):
         frame = frame.original if dataset is not None else frame.branch
     sentences = to_sentences(frame)

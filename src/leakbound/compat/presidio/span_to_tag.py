@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any
 
 from leakbound.compat.sentences import OUTSIDE, runs
@@ -96,16 +96,20 @@ def tag_tokens(
 ) -> list[str]:
     """Label each token by the first span that covers its first character or lies within it."""
     ends = [start + len(token) for start, token in zip(starts, tokens, strict=True)]
-    resolved = [span for cluster in _clusters(spans) for span in _resolve_overlaps(cluster)]
-    resolved.sort(key=attrgetter("start"))
     tags = [OUTSIDE] * len(starts)
-    for span in reversed(resolved):
+    for span in reversed(cut_apart(spans)):
         for token in range(bisect_left(starts, span.start), bisect_left(starts, span.end)):
             tags[token] = span.label
         low, high = sorted((span.start, span.end))
         for token in range(bisect_left(ends, high), bisect_right(starts, low)):
             tags[token] = span.label
     return tags
+
+
+def cut_apart(spans: Iterable[ScoredSpan]) -> list[ScoredSpan]:
+    """Resolve the overlaps among spans, and sort the pieces by their starts."""
+    resolved = (span for cluster in _clusters(spans) for span in _resolve_overlaps(cluster))
+    return sorted(resolved, key=attrgetter("start"))
 
 
 def _clusters(spans: Iterable[ScoredSpan]) -> Iterator[list[ScoredSpan]]:
@@ -125,25 +129,26 @@ def _resolve_overlaps(spans: list[ScoredSpan]) -> list[ScoredSpan]:
     """Cut overlapping spans apart, leaving one-character gaps as Presidio Evaluator does."""
     if len(spans) < 2:
         return spans
-    waiting = [(span.start, position) for position, span in enumerate(spans)]  # kept sorted
+    # Negated (start, position), kept sorted: the earliest is last, where a list changes cheaply.
+    waiting = sorted((-span.start, -position) for position, span in enumerate(spans))
     for position, span in enumerate(spans):  # remainders join the list as it is walked
-        del waiting[bisect_left(waiting, (span.start, position))]
-        near = waiting[bisect_left(waiting, (span.start,)) : bisect_left(waiting, (span.end + 1,))]
-        for start, later in sorted(near, key=itemgetter(1)):
+        del waiting[bisect_left(waiting, (-span.start, -position))]
+        near = slice(bisect_left(waiting, (-span.end,)), bisect_left(waiting, (1 - span.start,)))
+        for later in sorted(-negated for _, negated in waiting[near]):
             other = spans[later]
-            if start > span.end:
+            if other.start > span.end:
                 continue
             if span.score <= other.score:
                 if span.end > other.end:
-                    insort(waiting, (other.end + 1, len(spans)))
+                    insort(waiting, (-other.end - 1, -len(spans)))
                     spans.append(replace(span, start=other.end + 1))
-                span.end = start - 1
+                span.end = other.start - 1
             elif other.end <= span.end:
                 other.score = 0
             else:
-                del waiting[bisect_left(waiting, (start, later))]
+                del waiting[bisect_left(waiting, (-other.start, -later))]
                 other.start = span.end + 1
-                insort(waiting, (other.start, later))
+                insort(waiting, (-other.start, -later))
     return spans
 
 

@@ -1,36 +1,39 @@
 """`compare_schemes`, which shows how much a score depends on the way of counting."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace as replace_field
 from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec.structs import replace
 
-from leakbound.analysis.evaluate import Evaluation, evaluate
-from leakbound.analysis.shared.figures import Estimate
-from leakbound.analysis.shared.signature import scorer_for, signature_of
+from leakbound.analysis.shared.signature import scorer_for, settings_of, signature_of
+from leakbound.analysis.shared.units import units_of
 from leakbound.api.keywords import Keywords
 from leakbound.api.result import Result
-from leakbound.compat import conlleval, semeval
+from leakbound.compat import conlleval
 from leakbound.compat.presidio.evaluation import get_skip_words
-from leakbound.compat.schemes import figures
 from leakbound.compat.schemes.columns import agreeing_tags, read_columns
-from leakbound.compat.schemes.figures import Comparison, Scheme, Share
+from leakbound.compat.schemes.figures import Comparison, Leak, scheme_of
+from leakbound.compat.schemes.labelled import Labeller
 from leakbound.compat.schemes.others import OtherSchemes
-from leakbound.compat.schemes.pairs import pairs_by_block
+from leakbound.compat.schemes.own import OwnSchemes
 from leakbound.compat.schemes.screen import scheme_lines
-from leakbound.core.errors import Fault, InputError
+from leakbound.compat.schemes.shared_tasks import SharedTasks
+from leakbound.compat.schemes.tab import is_tab, pooled_entities
+from leakbound.core.corpus import Corpus
+from leakbound.core.errors import Fault, InputError, is_whole
 from leakbound.core.files import is_file
 from leakbound.core.wording import listing
+from leakbound.formats.annotators import FIRST
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold, load_predictions
 from leakbound.inputs.options import Options, names_in, options_of
+from leakbound.labels.resolution import LabelMap
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-_MATCHES = ("overlap", "iou", "exact")
 _UNSUPPORTED_OPTIONS = ("match", "by", "interval", "confidence", "cluster", "seed")
 
 
@@ -46,50 +49,67 @@ def compare_schemes(
     predictions: Documents | None = None,
     *,
     skip_words: str | Sequence[str] = (),
+    sentences: int | None = None,
     **options: Unpack[Keywords],
 ) -> Schemes:
     """Score under every scheme. Without `predictions`, `gold` is a file as conlleval takes it.
 
-    `skip_words` are for Presidio's rows; "default" is its built-in list. The options are those
-    of `leakbound.evaluate` for reading, labels, `threshold`, `iou` and `beta`.
+    `skip_words` are for Presidio's rows; "default" is its built-in list. `sentences` is the
+    number in the gold, for MEDDOCAN's leak score. The options are those of `leakbound.evaluate`
+    for reading, labels, `threshold`, `iou` and `beta`.
     """
     chosen = _options(options)
+    if sentences is not None and not (is_whole(sentences) and sentences > 0):
+        raise InputError(Fault("--sentences is not a whole number above 0", "Give a count."))
     words = get_skip_words() if skip_words == "default" else list(names_in(skip_words))
+    gold = list(gold) if isinstance(gold, Iterator) else gold  # TAB's rows read it again
     columns = None
     if predictions is None:
         if not isinstance(gold, str | os.PathLike):
             raise InputError(Fault("there are no predictions", "Give them after the gold."))
         columns = read_columns(gold)
         gold, predictions = columns.gold, columns.predictions
-    corpus = load_gold(gold, chosen)
-    if columns:
-        corpus = replace_field(corpus, tokens=columns.tokens)
+    corpus, chosen = _load_gold(gold, chosen)
     found = load_predictions(predictions, corpus, chosen)
-    native = {name: evaluate(corpus, found, replace(chosen, match=name), {}) for name in _MATCHES}
-    scorer, others = scorer_for(corpus, found, chosen), OtherSchemes(chosen.iou, words)
-    for pairs in pairs_by_block(scorer, corpus.tokens):
-        others.add(pairs)
-    first = native["overlap"]
+    scorer = scorer_for(corpus, found, chosen)
+    settings = settings_of(scorer, units_of(corpus, chosen.cluster, chosen.weight), chosen)
+    labeller, own, tasks = Labeller(scorer), OwnSchemes(scorer), SharedTasks(scorer.labels)
+    tokens = columns.tokens if columns else corpus.tokens
+    others = OtherSchemes(labeller.names, tokens, chosen.iou, words)
+    entities = pooled_entities(gold, scorer, chosen)
+    for outcomes, texts in zip(scorer, corpus.texts_by_block(), strict=True):
+        block = labeller.labelled(outcomes, texts)
+        for counter in (own, others, tasks, entities):
+            if counter is not None:
+                counter.add(block)
+    inputs = {"gold": corpus.provenance, "predictions": found.provenance}
     tags = others.tokens, others.correct_tags
-    if _keeps_tags(first, chosen):
-        written = _written_tags(gold, predictions, first)
+    if not _renamed(scorer.labels) and not _changes_tags(chosen):
+        written = _written_tags(gold, predictions, inputs)
         tags = (others.tokens, columns.correct_tags) if columns else written or tags
-    report = conlleval.Report(*tags, dict(sorted(others.chunks.items())))
-    listed = {"iou": chosen.iou, **first.settings.options}
-    if words:
-        listed["skip_words"] = words
-    settings = replace(first.settings, match="all", options=listed)
+    report = conlleval.Report(*tags, others.chunks)
+    listed = {"iou": chosen.iou, **settings.options}
+    listed |= {name: one for name, one in (("skip_words", words), ("sentences", sentences)) if one}
+    settings = replace(settings, match="all", options=listed)
     signature = signature_of(settings, scorer.labels.digest).split(" ")
+    rows = own.rows | others.rows | tasks.rows | (entities.rows if entities else {})
+    missed = rows["meddocan_ner"].gold - int(rows["meddocan_ner"].found)
     return Schemes(
         signature=" ".join(part for part in signature if not part.startswith("interval=")),
-        inputs=first.inputs,
+        inputs=inputs,
         documents=len(corpus),
         iou=chosen.iou,
         beta=chosen.beta,
-        schemes=_leakbound_rows(native, chosen.beta) | _other_rows(others, report, chosen.beta),
+        schemes={name: scheme_of(name, counts, chosen.beta) for name, counts in rows.items()},
         semeval={name: dict(counts) for name, counts in others.semeval.items()},
         conlleval=str(report),
-        notices=[*corpus.notices, *found.notices, *_label_notices(first)],
+        notices=[
+            *corpus.notices,
+            *found.notices,
+            *_label_notices(scorer.labels, chosen),
+            *others.notices(),
+        ],
+        meddocan_leak=Leak(missed / sentences if sentences else None, missed, sentences),
     )
 
 
@@ -100,14 +120,29 @@ def _options(given: Mapping[str, Any]) -> Options:
     return options_of(given)
 
 
-def _keeps_tags(result: Evaluation, options: Options) -> bool:
-    """Whether no option changes the tags, so that accuracy can compare them as written."""
-    is_literal = all(targets in ([], [name]) for name, targets in result.mapping.items())
-    return is_literal and not (options.only or options.ignore_labels or options.repair == "discard")
+def _load_gold(gold: Documents, options: Options) -> tuple[Corpus, Options]:
+    """TAB needs no choice of annotator, since its own rows take them all."""
+    try:
+        return load_gold(gold, options), options
+    except InputError:
+        if options.annotator is not None or not is_tab(gold, options):
+            raise
+    options = replace(options, annotator=FIRST)
+    corpus = load_gold(gold, options)
+    notice = (
+        "TAB's rows pool every annotator. The other rows take the first listed in each document; "
+        "--annotator names another."
+    )
+    return replace_field(corpus, notices=[*corpus.notices, notice]), options
 
 
-def _written_tags(gold: Any, predictions: Any, result: Evaluation) -> tuple[int, int] | None:
-    of_gold, of_predictions = result.inputs["gold"], result.inputs["predictions"]
+def _changes_tags(options: Options) -> bool:
+    """Whether an option changes the tags, so that accuracy cannot compare them as written."""
+    return bool(options.only or options.ignore_labels or options.repair == "discard")
+
+
+def _written_tags(gold: Any, predictions: Any, inputs: Mapping[str, Any]) -> tuple[int, int] | None:
+    of_gold, of_predictions = inputs["gold"], inputs["predictions"]
     if not of_gold.get("format") == of_predictions.get("format") == "conll":
         return None
     if "tag_column" in of_gold or "tag_column" in of_predictions:
@@ -119,37 +154,13 @@ def _written_tags(gold: Any, predictions: Any, result: Evaluation) -> tuple[int,
     return agreeing_tags(gold, predictions)
 
 
-def _leakbound_rows(native: Mapping[str, Evaluation], beta: float | None) -> dict[str, Scheme]:
-    def share(figure: Estimate) -> Share:
-        return figures.share_of(figure.hits or 0, figure.total or 0)
-
-    rows = {
-        f"leakbound_{name}": figures.scheme_of(
-            "spans", share(result.overall.precision), share(result.overall.recall), beta
-        )
-        for name, result in native.items()
-    }
-    masked = share(native["overlap"].overall.masked_recall)
-    return rows | {"leakbound_masked": figures.scheme_of("spans", None, masked, beta)}
+def _renamed(labels: LabelMap) -> list[str]:
+    return [name for name, targets in labels.compatible.items() if targets not in ([], [name])]
 
 
-def _other_rows(
-    others: OtherSchemes, report: conlleval.Report, beta: float | None
-) -> dict[str, Scheme]:
-    tallies = {
-        "conlleval": report.overall,
-        **{f"semeval_{name}": semeval.Counts(**n).tally for name, n in others.semeval.items()},
-        **{f"presidio_{name}": tally for name, tally in others.presidio.items()},
-    }
-    return {
-        name: figures.scheme_of_tally("tokens" if "tokens" in name else "spans", tally, beta)
-        for name, tally in tallies.items()
-    }
-
-
-def _label_notices(result: Evaluation) -> list[str]:
-    renamed = [name for name, targets in result.mapping.items() if targets not in ([], [name])]
-    if not renamed or result.settings.options.get("ignore_labels"):
+def _label_notices(labels: LabelMap, options: Options) -> list[str]:
+    renamed = _renamed(labels)
+    if not renamed or options.ignore_labels:
         return []
     return [
         f"Every scheme reads {listing(renamed)} as the gold's labels, which the other tools "

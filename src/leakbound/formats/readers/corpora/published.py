@@ -106,10 +106,21 @@ def _tab(fields: Fields, reading: Reading, line: int) -> Iterator[Record]:
     for annotator, annotation in (work or {"": {"entity_mentions": []}}).items():
         mentions = Fields(annotation, "an annotation").need("entity_mentions")
         spans = marks_in(mentions, '"entity_mentions"', reading)
+        if reading.keeps_first_mention:
+            _class_by_first_mention(spans, mentions)
         # "task" names the person to be protected.
         record = record_of(fields, spans, reading, line, "annotations", "entity_mentions", "task")
         record.annotator, record.annotated = annotator, bool(work)
         yield record
+
+
+def _class_by_first_mention(spans: list[RawSpan], mentions: object) -> None:
+    objects = [one for one in as_list(mentions, '"entity_mentions"') if isinstance(one, dict)]
+    listed = (Fields(one, "a span") for one in reversed(objects))
+    first = {str(one.get("entity_id")): str(one.get("identifier_type")) for one in listed}
+    for span in spans:
+        if first.get(span.entity_id or "", "").upper() == "NO_MASK":
+            span.identifier_type = "QUASI"
 
 
 def _is_tab(reading: Reading) -> bool:
