@@ -173,6 +173,25 @@ def test_a_person_with_unread_text_is_never_counted_as_safe():
     assert "exposes 1 of them" in notices
 
 
+@pytest.mark.parametrize("is_masked", [True, False])
+def test_leaving_out_an_exposed_person_withholds_a_pass(is_masked, tmp_path):
+    partly = [note(f"u{n}", f"u{n}", ("SSN", is_masked)) for n in range(30)]
+    for gold, _ in partly:
+        gold["unread"] = [(5, 8)]
+    gold, found = corpus([*safe_people(70), *partly])
+    write_jsonl(tmp_path / "gold.jsonl", gold)
+    write_jsonl(tmp_path / "found.jsonl", found)
+    (tmp_path / "policy.toml").write_text(
+        '[[suite]]\nname = "main"\ngold = "gold.jsonl"\npredictions = "found.jsonl"\n'
+        '[[rule]]\nmetric = "person_recall"\nat_least = 0.9\nperson = "patient"\n'
+    )
+    asked = {"person": "patient", "floor": {"person_recall": 0.9}}
+    expected = ("pass", []) if is_masked else ("insufficient", ["exposed-left-out"])
+    for done in leakbound.evaluate(gold, found, **asked), leakbound.check(tmp_path / "policy.toml"):
+        assert (done.verdict, [doubt.code for doubt in done.doubts]) == expected
+    assert leakbound.evaluate(gold, found, accept=["exposed-left-out"], **asked).verdict == "pass"
+
+
 def test_a_review_cannot_count_people(tmp_path):
     notes = [document(n, f"Ana {n} went home.", patient=n) for n in range(3)]
     found = [document(n, None, (0, 3, "PERSON")) for n in range(3)]
@@ -269,6 +288,21 @@ def test_a_policy_gates_on_people_and_on_combinations(checked):
         assert (done.status, figure["hits"], figure["total"]) == (1, 70, 100)
         assert "DATE_OF_BIRTH with postcode" in done.err
         assert CANARY not in done.out + done.err
+
+
+def test_a_check_leads_with_the_people_that_its_rule_finds_exposed(checked, tmp_path):
+    for suite, rule in (NAMED, TOGETHER), ("", NAMED + TOGETHER):
+        assert {claim["verdict"] for claim in checked(suite, rule).json["matrix"]} == {"fail"}
+        screen = run("check", tmp_path / "policy.toml", "--html", page := tmp_path / "c.html").out
+        for shown in screen, page.read_text(encoding="utf-8"):
+            assert "30 of 100 people are exposed" in shown
+            assert "None of 100 people" not in shown
+
+
+def test_a_rule_on_slices_warns_when_whole_people_miss_its_floor(checked):
+    warning = "On all of main, person_recall is 0.700"
+    assert warning in checked(NAMED + TOGETHER, 'by = ["document_length"]').err
+    assert "On all of main" not in checked(NAMED, 'by = ["document_length"]').err
 
 
 def test_a_policy_limits_the_drop_in_people_protected(checked):

@@ -24,6 +24,7 @@ CODES = (
     "masked-in-pieces",
     "unread-review",
     "trained-on-test",
+    "exposed-left-out",
     BROKEN_LOCK,
 )
 ACCEPTABLE = tuple(code for code in CODES if code != BROKEN_LOCK)

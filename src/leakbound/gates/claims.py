@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from leakbound.core.meta import value_key
-from leakbound.core.metrics import LOWER_IS_BETTER
+from leakbound.core.metrics import LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.gates.evidence import Cell, Claim, Requirement, RuleOutcome
 from leakbound.gates.policy import Claims, Rule
 from leakbound.gates.rules import cells_of
@@ -152,11 +152,23 @@ def _counter_evidence(applied: AppliedRule, domain: _Domain) -> list[tuple[str |
         cells = [cell for cell in applied.outcome.cells if _is_in(cell, domain)]
     # Text masked under one label hides the others too.
     is_ceiling = rule.requirement.metric in LOWER_IS_BETTER
-    return [
+    return _people_exposed(applied, domain) + [
         (None if is_ceiling and cell.verdict == "fail" else cell.where["label"], cell)
         for cell in cells
         if (is_ceiling and cell.verdict == "fail")
         or (cell.verdict != "pass" and "label" in cell.where)
+    ]
+
+
+def _people_exposed(applied: AppliedRule, domain: _Domain) -> list[tuple[str | None, Cell]]:
+    """Every label may meet a floor on people alone, though their leaks together do not."""
+    requirement = applied.rule.requirement
+    if (requirement.metric, requirement.kind) != (PERSON_RECALL, "at_least"):
+        return []
+    return [
+        (None, cell)
+        for cell in applied.outcome.cells
+        if cell.verdict != "pass" and "label" not in cell.where and _is_in(cell, domain)
     ]
 
 

@@ -19,6 +19,7 @@ from leakbound.core.metrics import LOWER_IS_BETTER
 from leakbound.core.wording import counted, printable, quoted
 from leakbound.gates.claims import AppliedRule
 from leakbound.gates.evidence import Cell, Claim, Leaks, SuiteRecord
+from leakbound.gates.people import doubts_on_people
 from leakbound.gates.policy import Rule
 from leakbound.gates.rules import figures_of
 from leakbound.gates.suite import SuiteRun
@@ -33,6 +34,7 @@ def suite_findings(
         return Findings([], [])
     doubts, notices = input_findings(run.scorer(run.options))
     doubts += _duplicate_doubts(run, list(_passed_floors(run, rules, matrix)))
+    doubts += doubts_on_people(run, own)
     ceilings = [
         Ceiling(rule.requirement.metric, rule.requirement.limit or 0, cell.verdict)
         for rule, _, outcome in own

@@ -1,9 +1,14 @@
-"""Check that a rule on people has what it needs, before any detector is run."""
+"""Check that a rule on people has what it needs, and doubt its pass if it overlooks some."""
 
+from collections.abc import Sequence
+
+from leakbound.analysis.doubts.people import people_doubts
 from leakbound.analysis.shared.people.grouping import people_of
+from leakbound.core.doubts import Doubt
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.metrics import PERSON_RECALL
 from leakbound.core.wording import quoted
+from leakbound.gates.claims import AppliedRule
 from leakbound.gates.policy import Rule
 from leakbound.gates.suite import SuiteRun
 
@@ -22,3 +27,16 @@ def check_people(rule: Rule, run: SuiteRun, *, splits_spans: bool) -> None:
         remedy = "Judge the combinations in a rule of their own, and put together = [] in this one."
         raise InputError(Fault(cause, remedy))
     people_of(run.gold, run.labels, run.units, options)
+
+
+def doubts_on_people(run: SuiteRun, rules: Sequence[AppliedRule]) -> list[Doubt]:
+    """Return the first doubt, if any, about the rules on people that pass in this suite."""
+    doubts = [
+        doubt
+        for rule, _, outcome in rules
+        if rule.requirement.metric == PERSON_RECALL
+        and any(cell.suite == run.name and cell.verdict == "pass" for cell in outcome.cells)
+        for repeat in run.repeats
+        for doubt in people_doubts(repeat.measured(rule, ()).exposure)
+    ]
+    return doubts[:1]

@@ -1,4 +1,4 @@
-"""Load one suite's gold, predictions and baseline, and measure them as each rule requirement."""
+"""Load one suite's gold, predictions and baseline, and measure them as each rule asks."""
 
 import copy
 import re
@@ -23,6 +23,7 @@ from leakbound.analysis.shared.signature import scorer_for, settings_of, signatu
 from leakbound.analysis.shared.units import Units, is_synthetic, unit_notices, units_of
 from leakbound.core.corpus import Predictions
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.metrics import PERSON_RECALL
 from leakbound.core.wording import printable
 from leakbound.gates.evidence import SuiteRecord
 from leakbound.gates.policy import SUITE_OPTIONS, Rule, Suite
@@ -152,8 +153,18 @@ class SuiteRun:
     def people_notices(self, rule: Rule | None) -> list[str]:
         """Say whom `person_recall` covers, as the suite counts it or as this rule does."""
         options = self.options_for(rule) if rule else self.options
-        found = people_notices(self.measured(rule, ()).exposure, self.scorer(options), options)
-        return [f"{printable(self.name)}: {notice}" for notice in found]
+        whole = self.measured(rule, ())
+        found = people_notices(whole.exposure, self.scorer(options), options)
+        notices = [f"{printable(self.name)}: {notice}" for notice in found]
+        if rule and rule.requirement.kind == "at_least" and (rule.by or rule.where):
+            share = whole.estimate(PERSON_RECALL, 0).value
+            if share is not None and share < (rule.requirement.limit or 0):
+                notices.append(
+                    f"Warning: rule {rule.number} judges people on a part of their documents or "
+                    f"labels. On all of {printable(self.name)}, person_recall is {share:.3f}, "
+                    "below its floor. Gate on the overall figure too."
+                )
+        return notices
 
     @cached_property
     def predictions(self) -> Predictions:

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.core.doubts import BROKEN_LOCK
-from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE
+from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE, PERSON_RECALL
 from leakbound.core.wording import counted, listing
 from leakbound.gates.evidence import Cell, Check, Claim, Requirement, RuleOutcome, SuiteRecord
 from leakbound.gates.lock import lock_sentence
@@ -106,8 +108,22 @@ def what_leaks(result: Check) -> list[str]:
     return list(map(sentence, ranked)) + [
         said if len(result.suites) == 1 else f"{suite.name}: {said}"
         for suite in ranked
-        for said in sentences.who_is_exposed(suite.overall)
+        for said in who_is_exposed(result, suite)
     ]
+
+
+def who_is_exposed(result: Check, suite: SuiteRecord) -> list[str]:
+    """Give the worst count of a suite's people, since a rule may name combinations of its own."""
+    figures = [suite.overall.person_recall] + [
+        cell.figure
+        for rule in result.rules
+        if rule.requirement.metric == PERSON_RECALL
+        for cell in rule.cells
+        if cell.suite == suite.name and not cell.where
+    ]
+    measured = [one for one in figures if one is not None and one.value is not None]
+    worst = min(measured, key=lambda one: one.value or 0, default=None)
+    return sentences.who_is_exposed(replace(suite.overall, person_recall=worst))
 
 
 def cautions(result: Check) -> list[str]:

@@ -31,7 +31,10 @@ def sign_off(result: Check) -> list[Topic]:
     topics = [
         Topic("What ran", [*map(_what_ran, suites), *rest, _policy(result)]),
         Topic("On what", [*map(_on_what, suites), *rest, *_synthetic(ranked)]),
-        Topic("What leaks", [*(line for suite in suites for line in _what_leaks(suite)), *rest]),
+        Topic(
+            "What leaks",
+            [*(line for suite in suites for line in _what_leaks(result, suite)), *rest],
+        ),
         Topic("Rules", list(_rules(result))),
         Topic("Doubts accepted", _doubts([one for one in result.doubts if one.accepted])),
         Topic("Doubts standing", _doubts([one for one in result.doubts if not one.accepted])),
@@ -93,7 +96,7 @@ def _synthetic(suites: Sequence[SuiteRecord]) -> list[str]:
     return [f"{listing(names, _MOST_SUITES)}: {sentences.SYNTHETIC}"] if names else []
 
 
-def _what_leaks(suite: SuiteRecord) -> Iterator[str]:
+def _what_leaks(result: Check, suite: SuiteRecord) -> Iterator[str]:
     overall = suite.overall
     said = sentences.what_leaks(overall)
     if overall.over_masking.value is not None:
@@ -103,7 +106,7 @@ def _what_leaks(suite: SuiteRecord) -> Iterator[str]:
     leaks = sorted(((one.hits or 0) - (one.total or 0), name, one.total) for name, one in by_label)
     if worst := [f"{_cut(name)} ({-n:,} of {total:,})" for n, name, total in leaks if n]:
         yield f"{_cut(suite.name)}: the most are in {listing(worst, _MOST_LABELS)}."
-    yield from (f"{_cut(suite.name)}: {one}" for one in sentences.who_is_exposed(overall))
+    yield from (f"{_cut(suite.name)}: {one}" for one in words.who_is_exposed(result, suite))
 
 
 def _rules(result: Check) -> Iterator[str]:

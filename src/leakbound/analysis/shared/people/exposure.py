@@ -67,6 +67,11 @@ class Exposure:
         changes = {"gained": before & ~after, "lost": after & ~before, "either": before != after}
         return self._tally({f"{name}.{PERSON_RECALL}": hits for name, hits in changes.items()})
 
+    def exposed_but_left_out(self) -> int:
+        """Count the people with unread text whom the text that was read already exposes."""
+        _, group, is_exposed, is_whole = self.entries
+        return int(((group == 0) & is_exposed & ~is_whole).sum())
+
     def _tally(self, hits: dict[str, Flags]) -> Tally:
         document, group, *_ = self._counted
         ones: Floats = np.ones(len(document))

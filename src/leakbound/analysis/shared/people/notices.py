@@ -28,7 +28,7 @@ def people_notices(exposure: Exposure | None, scorer: Scorer, options: Options) 
 def _on_labels(people: People, scorer: Scorer, options: Options) -> Iterator[str]:
     classes = scorer.labels.classes
     direct = [name for name, used in zip(scorer.labels.gold, people.is_direct, strict=True) if used]
-    ways = [f"any of {listing(direct, _MOST_LABELS)}"] if direct else []
+    ways = [f"any of {listing(direct, _MOST_LABELS)}"] if direct[1:] else [*map(printable, direct)]
     ways += [" with ".join(map(printable, names)) for names in options.together]
     if ways:
         yield (
@@ -56,10 +56,9 @@ def _on_those_left_out(exposure: Exposure, gold: Corpus) -> Iterator[str]:
     if without := sum(value is not None for value in values) - len(overall.group):
         yield f"person_recall leaves out {_people(without)} whom no gold span could identify."
     if unread := int((~overall.is_whole).sum()):
-        exposed = int((overall.is_exposed & ~overall.is_whole).sum())
         yield (
             f"person_recall leaves out {_people(unread)} whose documents were read only in part. "
-            f"What was read already exposes {exposed:,} of them."
+            f"What was read already exposes {exposure.exposed_but_left_out():,} of them."
         )
 
 
