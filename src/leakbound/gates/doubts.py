@@ -21,6 +21,7 @@ from leakbound.gates.claims import AppliedRule
 from leakbound.gates.evidence import Cell, Claim, Leaks, SuiteRecord
 from leakbound.gates.people import doubts_on_people
 from leakbound.gates.policy import Rule
+from leakbound.gates.reviews import review_notices
 from leakbound.gates.rules import figures_of
 from leakbound.gates.suite import SuiteRun
 
@@ -33,6 +34,8 @@ def suite_findings(
     if not own:
         return Findings([], [])
     doubts, notices = input_findings(run.scorer(run.options))
+    if run.gold.passages is not None:
+        notices += review_notices(one.rule.requirement for one in own)
     doubts += _duplicate_doubts(run, list(_passed_floors(run, rules, matrix)))
     doubts += doubts_on_people(run, own)
     ceilings = [
