@@ -119,6 +119,8 @@ BAD = [
     completion('<think>It might be {"entities": []}'),
     completion(f'{{"PERSON": "{CANARY}", "PERSON": "Bo"}}'),
     completion('{"entities": [], "error": "too long"}'),
+    completion('{"entities": [], "refusal": "I cannot help"}'),
+    {"choices": [completion([])["choices"][0] | {"error": {"message": CANARY}}]},
     completion(f'{{"message": "No {CANARY}"}}'),
     completion(f'{{"entities": [{{"value": "PERSON", "label": "{CANARY}"}}]}}'),
     completion(f'{{"entities": [{{"{CANARY}": 1}}]}}'),
@@ -154,6 +156,14 @@ def test_a_cut_off_refused_or_unparsable_reply_fails_live_and_saved(server, repl
     with pytest.raises(InputError) as saved:
         leakbound.evaluate(GOLD, [as_batch_line("d", reply)], missing="empty")
     assert CANARY.lower() not in f"{live.value} {saved.value}".lower()
+
+
+def test_a_label_that_spells_out_its_value_is_not_stored(server):
+    server.answer = lambda *_: completion([("NAME_OF_ANA_ROE", "Ana Roe"), ("NICKNAME_2", "Bo")])
+    assert [span.label for span in detect(server, ["Ana Roe, Bo"])[0].spans] == [
+        "PII",
+        "NICKNAME_2",
+    ]
 
 
 def test_an_invented_value_is_a_false_alarm_and_a_copied_label_is_not_shown(server):

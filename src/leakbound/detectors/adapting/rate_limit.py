@@ -69,7 +69,8 @@ class RateLimit:
             if wait > LONGEST_WAIT:
                 self._hopeless = f"answered with HTTP 429 and asks for a wait of {wait:,.0f} s"
             elif self._refusals > self._retries:
-                self._hopeless = f"answered with HTTP 429 ({self._refusals} tries)"
+                tries = f" ({self._refusals} tries)" if self._refusals > 1 else ""
+                self._hopeless = f"answered with HTTP 429{tries}"
                 wait = max(wait, 1)
         elif response.status == 200:
             self._allowed += 1 / self._allowed

@@ -69,7 +69,8 @@ def as_spelt_in(text: str, marks: Sequence[RawSpan], asked: Collection[str] = ()
         return list(marks)
     search = ValueSearch(text)
     spellings = {value: search.spellings(value) or [value.strip()] for value in values}
-    labels = {name: _safe_label(name, text, asked) for name in {mark.label for mark in marks}}
+    named = {mark.label for mark in marks}
+    labels = {name: _safe_label(name, text, values, asked) for name in named}
     # A label that is in the text, beside a value that is not, is a pair the wrong way round.
     if any(labels[one.label] != one.label and _is_swapped(one, text, asked) for one in marks):
         raise _unusable("the reply gives a value in place of its label")
@@ -82,12 +83,20 @@ def as_spelt_in(text: str, marks: Sequence[RawSpan], asked: Collection[str] = ()
     ]
 
 
-def _safe_label(label: str, text: str, asked: Collection[str]) -> str:
+def _safe_label(label: str, text: str, values: Collection[str], asked: Collection[str]) -> str:
     """Labels are stored and shown, so one that a model may have copied from the text is not."""
     if known := next((name for name in asked if fold(name) == fold(label)), None):
         return known
-    is_copied = label.casefold() in text.casefold() or not _LABEL.fullmatch(label)
-    return UNTYPED if is_copied and not concept_of(label) else label
+    if concept_of(label):
+        return label
+    words = _as_words(label)
+    is_copied = label.casefold() in text.casefold() or any(_as_words(v) in words for v in values)
+    return UNTYPED if is_copied or not _LABEL.fullmatch(label) else label
+
+
+def _as_words(name: str) -> str:
+    """Spell `NAME_OF_ANA_ROE` and `Ana Roe` alike, with a space on both sides of each word."""
+    return " " + re.sub(r"[\W_]+", " ", name.casefold()).strip() + " "
 
 
 def _is_swapped(mark: RawSpan, text: str, asked: Collection[str]) -> bool:
@@ -100,6 +109,7 @@ def _chat_text(completion: Fields) -> str:
     if not isinstance(choices, list) or len(choices) != 1:
         raise _unusable("the reply does not hold exactly one choice")
     choice = Fields(choices[0], "the reply's choice")
+    refuse_failure(choice)
     _check_finish(choice.get("finish_reason"))
     message = Fields(choice.get("message"), "the reply's message")
     if message.get("refusal"):
@@ -174,6 +184,8 @@ def _findings(found: Any) -> Any:
     if isinstance(found, Mapping):
         fields = Fields(found, "the reply")
         refuse_failure(fields)
+        if fields.get("refusal", "refused"):
+            raise _unusable("the model refused to answer")
         lists = [key for key in key_names.SPANS if key in fields]
         if len(lists) > 1 or not found:
             raise _unusable("the reply holds no single list")
