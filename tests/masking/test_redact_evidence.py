@@ -1,5 +1,6 @@
 """`redact --policy` runs what a suite measured, and `--evidence` nothing else."""
 
+import contextlib
 import json
 
 import pytest
@@ -99,3 +100,26 @@ def test_saved_predictions_certify_their_detector_at_the_suites_threshold(checke
     (tmp_path / "release/found.jsonl.identity.json").unlink()
     checked('predictions = "found.jsonl"\nthreshold = 0.5')
     assert "no record" in redact(*detector, "--threshold", "0.5").err
+
+
+def test_a_union_of_saved_predictions_certifies_the_same_union_from_any_folder(checked, tmp_path):
+    with contextlib.chdir("release"):
+        for name, detector in {"a": "python:finder.py:find", "b": "patterns"}.items():
+            run("detect", "gold.jsonl", "-d", detector, "-o", f"{name}.jsonl")
+    assert checked('predictions = "union:a.jsonl+b.jsonl"\nthreshold = 0.5') == 0
+    union = "-d", "union:python:release/finder.py:find+patterns"
+    assert redact(*union, "--threshold", "0.5").out == "[PERSON] saw [PERSON]"
+    assert redact(*union, "--threshold", "0.95").status == 2
+    (tmp_path / "release/finder.py").write_text(FINDER.replace("(0, 3", "(0, 1"))
+    assert redact(*union, "--threshold", "0.5").status == 2
+
+
+def test_a_threshold_after_a_saved_filter_does_not_certify_one_before_it(checked, tmp_path):
+    (tmp_path / "sure.py").write_text(
+        "def keep(text, spans):\n    return [(s.start, s.end, s.label, 1.0) for s in spans]\n"
+    )
+    pipeline = "-d", "python:release/finder.py:find", "--filter", "python:sure.py:keep"
+    run("detect", "release/gold.jsonl", *pipeline, "-o", "release/found.jsonl")
+    assert checked('predictions = "found.jsonl"\nthreshold = 0.95') == 0
+    done = redact(*pipeline, "--threshold", "0.95")  # this would mask nothing
+    assert (done.status, done.out) == (2, "")

@@ -1,5 +1,6 @@
 """Take a detector's settings from a policy, and confirm that a passed check measured just that."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,11 +11,12 @@ from leakbound.gates.evidence import Check, SuiteRecord
 from leakbound.gates.policy import Policy
 
 # These say where and how fast a detector runs, so they may be given beside a policy.
-_OF_THE_MACHINE = ("workers", "scheduler", "timeout", "retries", "threads", "header_env")
-_FREE = (*_OF_THE_MACHINE, "show_text", "progress")
+_OF_THE_MACHINE = ("workers", "scheduler", "timeout", "retries", "threads")
+_FREE = (*_OF_THE_MACHINE, "header_env", "key_env", "show_text", "progress")
 # These belong to measuring: a failure is always withheld, and a text is masked once.
 _OF_MEASURING = ("on_failure", "repeats")
 _ONLY_WARNED_OF = ("python", "platform")
+_FOLDERS = re.compile(r"^(python|onnx):.*[/\\]")
 
 
 def pipeline_in(
@@ -71,6 +73,8 @@ def require_certified(
         remedy = "Run what was checked, which --policy does, or check this one."
         raise InputError(Fault(cause, remedy, file))
     said = [f"Warning: the check ran with another {key}." for key in differing]
+    if unseen := [one["detector"] for one in _parts(identity) if not _is_hashed(one)]:
+        said.append(f"The evidence cannot show that {listing(unseen)} still has the same model.")
     if record.synthetic:
         said.append("Warning: the check passed on synthetic gold, which is not real documents.")
     if accepted := sorted({doubt.code for doubt in check.doubts}):
@@ -85,15 +89,59 @@ def _run_options(options: Mapping[str, Any]) -> dict[str, Any]:
 def _identity(record: SuiteRecord) -> dict[str, Any]:
     """What was measured. A suite's threshold also applies to predictions that were saved."""
     identity = dict(record.inputs["predictions"].get("identity") or {})
+    if "detector" not in identity:
+        return {}
+    # The parts of a union of files were run apart. One threshold for all is the union's own.
+    first, *others = (one.get("threshold") for one in _parts(identity))
+    if others and "threshold" not in identity and all(one == first for one in others):
+        identity["threshold"] = first
     saved, applied = identity.get("threshold"), record.threshold
-    if identity and applied is not None and applied != saved:
-        if saved is None or (isinstance(saved, float) and isinstance(applied, float)):
-            identity["threshold"] = applied if saved is None else max(saved, applied)  # type: ignore[type-var]
-        else:
-            identity["threshold"] = [saved, applied]  # no single run applies both
-    return identity
+    if applied is None or applied == saved:
+        return identity
+    if _has_saved_filter(identity, record.signature):
+        both: Any = [saved, applied]  # no single run applies a threshold after such a filter
+    elif isinstance(saved, float) and isinstance(applied, float):
+        both = max(saved, applied)
+    else:
+        both = applied if saved is None else [saved, applied]
+    return identity | {"threshold": both}
+
+
+def _has_saved_filter(identity: Mapping[str, Any], signature: str) -> bool:
+    """Whether the user's own filter, which may merge or rescore spans, ran before the check."""
+    return any(
+        one["name"].startswith("python:") and one["sha256"][:8] not in signature
+        for one in identity.get("filters") or ()
+    )
+
+
+def _parts(identity: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return list(identity.get("members") or [identity])
+
+
+def _is_hashed(identity: Mapping[str, Any]) -> bool:
+    return bool(identity.get("artifact_sha256")) and "unhashed_objects" not in identity
 
 
 def _differing(checked: Mapping[str, Any], running: Mapping[str, Any]) -> list[str]:
+    checked, running = _comparable(checked), _comparable(running)
     keys = sorted((checked.keys() | running.keys()) - set(_OF_MEASURING))
     return [key for key in keys if checked.get(key) != running.get(key)]
+
+
+def _comparable(identity: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out what changes no span: empty settings, and the folder of what has a hash."""
+    kept = {key: value for key, value in identity.items() if value not in (None, [])}
+    if "members" in kept:
+        del kept["detector"]  # it only joins the members' names
+        kept["members"] = [
+            {
+                key: value
+                for key, value in _comparable(one).items()
+                if key not in _ONLY_WARNED_OF and (key, value) != ("threshold", kept.get(key))
+            }
+            for one in kept["members"]
+        ]
+    elif "artifact_sha256" in kept:
+        kept["detector"] = _FOLDERS.sub(r"\1:", kept["detector"])
+    return kept
