@@ -65,6 +65,10 @@ def test_only_the_text_of_a_record_changes(tmp_path):
         ({"spans": {"private_person: Ana Roe": [[7, 14]]}}, {"spans": {}}),
         ({"cell": '{"who": "Ana Roe", "n": 1}'}, {"cell": '{"n": 1}'}),
         ({"preview": "at the clinic on the hill"}, {}),
+        ({"file": "scans/AnaRoe2.pdf", "url": "/who/Ana%20Roe", "page": "Ana&nbsp;Roe"}, {}),
+        ({"sorted": "Roe, Ana", "greeting": "Dear Ms Roe", "first": "Bo", "slug": "ána-roé"}, {}),
+        ({"Ana Roe": 1}, {}),
+        ({"entities": [{"label": "X", "value": "met"}]}, {"entities": [{"label": "X"}]}),
     ],
 )
 def test_whatever_else_repeats_the_text_is_dropped_and_named(tmp_path, extra, left):
@@ -74,6 +78,52 @@ def test_whatever_else_repeats_the_text_is_dropped_and_named(tmp_path, extra, le
     assert records == [{"text": "[PERSON] met [PERSON] at the clinic on the hill."} | left]
     assert "Dropped" in notices
     assert "Roe" not in notices
+
+
+def whole_values(text):
+    found = regex.finditer(r"\S+@\S+|\b\d+\b|王伟", text)
+    return [Span(*one.span(), "PERSON" if one[0] == "王伟" else "ID") for one in found]
+
+
+@pytest.mark.parametrize(
+    ("record", "dropped"),
+    [
+        ({"text": "aged 45", "id": 45, "page": 45, "age": 45}, ["age"]),
+        ({"text": "MRN 123456", "at": 1700123456789, "file": "mrn123456.pdf"}, ["file"]),
+        ({"text": "王伟来了", "family": "王", "letters": ["王", "伟"]}, ["family", "letters"]),
+        ({"text": "to test@example.org", "split": "test", "to": "test@example.org"}, ["to"]),
+        ({"text": "send it", "start": 0, "end": 9, "language": "en"}, []),
+        ({"text": "yes", "answer": "yes"}, []),
+        ({"text": "An inn and tea to go", "pos": ["DT", "NN", "IN", "NN", "TO", "VB"]}, []),
+    ],
+)
+def test_a_field_that_is_like_the_text_only_by_chance_is_kept(tmp_path, record, dropped):
+    leakbound.redact(write_jsonl(tmp_path / "in.jsonl", [record]), whole_values, output="out.jsonl")
+    [copy] = lines_of(tmp_path / "out.jsonl")
+    kept = {key: value for key, value in record.items() if key not in dropped}
+    assert copy == kept | {"text": copy["text"]}
+
+
+def test_every_dropped_path_is_named(tmp_path):
+    copies = {f"copy{n}": "Ana Roe" for n in range(9)}
+    notices = redacted(tmp_path, {"text": "Ana Roe"} | copies)[1]
+    assert all(name in notices for name in copies)
+
+
+def test_keys_that_differ_only_in_case_are_both_masked(tmp_path):
+    records, _ = redacted(tmp_path, {"text": "Bo", "Text": "Ana Roe"})
+    assert records == [{"text": "[PERSON]", "Text": "[PERSON]"}]
+
+
+def test_records_without_a_chosen_field_are_counted(tmp_path):
+    assert "in 1 record without" in redacted(tmp_path, {"a": "Bo"}, {"b": "Bo"}, fields="a")[1]
+
+
+def test_numbers_keep_their_digits(tmp_path):
+    line = '{"text": "%s", "n": [1.10, 0.5, {"at": 1700000000.123456789}], "huge": 1E+400}\n'
+    (tmp_path / "in.jsonl").write_text(line % "Bo")
+    leakbound.redact("in.jsonl", names, output="out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text() == line % "[PERSON]"
 
 
 def test_free_text_that_was_not_chosen_is_named(tmp_path):
@@ -100,6 +150,55 @@ def test_a_table_keeps_its_dialect(tmp_path, mark, delimiter, end):
     (tmp_path / "in.csv").write_bytes(table("Bo"))
     leakbound.redact("in.csv", names, output="out.csv", fields="subject,body")
     assert (tmp_path / "out.csv").read_bytes() == table("[PERSON]")
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("all-quoted.csv", '"id","text","n"\n"1","@ ""x""",""\n\n"2",,\n3\n\n'),
+        ("bare.tsv", 'id\ttext\tsize\n1\t"Hi" said @\t5"\n2\t"@\t\n'),
+        ("inner-quotes.tsv", 'text\tsize\nsay "x" @\t5" wide'),
+        ("old-mac.csv", "id,text\r1,@\r2,x\r"),
+        ("unnamed.csv", ",text,,\n0,@,,,\n"),
+        ("padded.csv", 'id, text, n\n1, "@, hi", 2\n'),
+        ("excel.csv", 'sep=;\r\n"a,b,c";text\r\n1,5;@\n'),
+    ],
+)
+def test_only_the_masked_cells_of_a_table_change(tmp_path, name, table):
+    (tmp_path / name).write_bytes(table.replace("@", "Bo").encode())
+    leakbound.redact(name, names, output=f"out-{name}")
+    assert (tmp_path / f"out-{name}").read_bytes() == table.replace("@", "[PERSON]").encode()
+
+
+@pytest.mark.parametrize("fields", [None, "body"])
+def test_a_row_cannot_pass_unmasked_as_a_header(tmp_path, fields):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("id,body\n1,Bo\n")
+    (tmp_path / "in/b.csv").write_text("2,Ana Roe called\n")
+    with pytest.raises(leakbound.InputError, match=r"b\.csv:1: .*names no column"):
+        leakbound.redact("in", names, output="out", fields=fields)
+
+
+def test_parquet_keeps_nanoseconds_beside_a_changed_value():
+    def table(name):
+        times = polars.Series([1700000000987654321] * 2).cast(polars.Datetime("ns", "Asia/Tokyo"))
+        frame = polars.DataFrame({"text": [name, "x"], "at": times})
+        return frame.select(turns=polars.concat_list(polars.struct("text", "at")))
+
+    table("Bo").write_parquet("in.parquet")
+    leakbound.redact("in.parquet", names, output="out.parquet", fields="turns[*].text")
+    assert polars.read_parquet("out.parquet").equals(table("[PERSON]"))
+
+
+def test_parquet_holds_no_masked_value_in_an_enum_or_as_bytes(tmp_path):
+    who, ward = polars.Enum([CANARY, "Cy"]), polars.Enum(["B", "A"])
+    rows = [(CANARY, CANARY, "A", CANARY.encode()), ("x", "Cy", "B", b"y")]
+    types = {"text": polars.String, "who": who, "ward": ward, "raw": polars.Binary}
+    polars.DataFrame(rows, types, orient="row").write_parquet("in.parquet")
+    leakbound.redact("in.parquet", names, output="out.parquet")
+    copy = polars.read_parquet("out.parquet")
+    assert copy.rows() == [("[PERSON]", None, "A", None), rows[1]]
+    assert dict(copy.schema) == types | {"who": polars.Categorical}
 
 
 def test_parquet_keeps_its_types(tmp_path):

@@ -30,6 +30,9 @@ OptionalPredictions = Annotated[
     str | None, typer.Argument(metavar="PREDICTIONS", help="The detector's spans, if saved.")
 ]
 Detector = Annotated[str, _detector_flag(help=_DETECTORS)]
+DetectorUnlessPolicy = Annotated[
+    str | None, _detector_flag(help=f"Unless --policy is given, run {_DETECTORS}")
+]
 OptionalDetector = Annotated[
     str | None, _detector_flag(help=f"Instead of PREDICTIONS, run {_DETECTORS}")
 ]

@@ -32,9 +32,20 @@ _MASKING = panel(
     evidence=Option(str, "FILE", "Run only if this result of check passed with this detector."),
     restart=Option(bool, None, "Discard the work of an unfinished run."),
 )
+# The usual help of these also speaks of what only other commands do.
+_OWN_HELP = {
+    "entities": "The labels to ask the detector for.",
+    "workers": "Local processes (1). For llm:, requests at once (4).",
+    "scheduler": "Run the detector on this Dask cluster.",
+    "show_text": "Show the detector's own messages, which may quote the text.",
+}
+_DETECTING = {
+    name: option._replace(help=_OWN_HELP.get(name, option.help))
+    for name, option in DETECTING.items()
+}
 
 
-@shared.with_options(_MASKING, DETECTING, without=("on_failure", "repeats"))
+@shared.with_options(_MASKING, _DETECTING, without=("on_failure", "repeats"))
 def redact(
     source: Annotated[
         str,
@@ -42,7 +53,7 @@ def redact(
             metavar="INPUT", help="Text, JSON Lines, CSV, Parquet or a folder; - for a pipe."
         ),
     ],
-    detector: shared.OptionalDetector = None,
+    detector: shared.DetectorUnlessPolicy = None,
     output: Annotated[
         str | None,
         typer.Option(

@@ -17,7 +17,8 @@ from leakbound.detectors.running.detection import is_stored
 from leakbound.formats.files.source import Source
 from leakbound.formats.parsing.json_values import is_json
 from leakbound.formats.records import Reading, ReadOptions
-from leakbound.redacting.copies import Copy, CsvCopy, JsonCopy, TextCopy
+from leakbound.redacting.copies import Copy, JsonCopy, TextCopy
+from leakbound.redacting.csv_copy import CsvCopy
 
 _SHAPES = {
     **dict.fromkeys((".txt", ".text", ".md"), "text"),

@@ -30,7 +30,8 @@ class Pipeline:
         resume = self._work / f"{self._chunks}.resume" if self._work else None
         documents = [Document(str(number), text) for number, text in enumerate(texts)]
         found = self._runner.find(documents, resume=resume)
-        self.notices |= dict.fromkeys(found.notices)
+        # A count of the documents that were resumed would be of this chunk only.
+        self.notices |= dict.fromkeys(one for one in found.notices if "Resumed: " not in one)
         self.unread_characters += found.unread.characters
         masks = {one.id: masks_of(one.text or "", one.spans) for one in found.documents}
         return [found.failures.get(one.id) or masks[one.id] for one in documents]

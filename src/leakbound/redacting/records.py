@@ -10,6 +10,7 @@ from leakbound.formats import key_names
 from leakbound.formats.parsing.lookalikes import free_texts
 from leakbound.formats.parsing.text_fields import CHAT_FIELDS, FieldSelector, TextField, is_chat
 from leakbound.formats.records import MalformedError
+from leakbound.redacting.masked_values import MaskedValues
 from leakbound.redacting.masks import Mask, Style, masked
 from leakbound.redacting.repeats import Repeats
 
@@ -23,7 +24,7 @@ class RecordMasker:
         self._usual = {name: FieldSelector(name) for name in key_names.TEXT}
         self._dropped: Counter[str] = Counter()
         self._free_text: dict[str, None] = {}
-        self._records = self.masks = 0
+        self._records = self._without_text = self.masks = 0
 
     def texts_of(self, record: object, *, is_plain_text: bool) -> list[TextField]:
         if not isinstance(record, dict):
@@ -43,16 +44,18 @@ class RecordMasker:
         self, record: dict[Any, Any], texts: Sequence[TextField], masks: Sequence[list[Mask]]
     ) -> None:
         """Change the record in place."""
-        originals, values, replace = [one.text for one in texts], [], self._style()
+        originals, replace = [one.text for one in texts], self._style()
+        values: set[tuple[str, str]] = set()
+        self._without_text += not texts
         for field, own in zip(texts, masks, strict=True):
             if own:
-                values += [field.text[mask.start : mask.end] for mask in own]
+                values |= {(mask.label, field.text[mask.start : mask.end]) for mask in own}
                 self.masks += len(own)
                 field.replace(masked(field.text, own, replace))
         chosen = [one.location for one in texts]
         if len(record) == 1 and chosen == [tuple(record)]:
             return
-        repeats = Repeats(originals, values, chosen)
+        repeats = Repeats(originals, MaskedValues(values), chosen)
         repeats.drop_from(record)
         self._dropped.update({repeats.path_of(place) for place in repeats.dropped})
         if len(self._free_text) < _MAX_NAMED_PATHS:
@@ -68,12 +71,17 @@ class RecordMasker:
 
     def notices(self) -> list[str]:
         said = []
+        if self._without_text:
+            records = counted(self._without_text, "record")
+            said.append(f"Warning: nothing was masked in {records} without any chosen field.")
         if self._free_text:
+            unchosen = listing(self._free_text, _MAX_NAMED_PATHS)
             said.append(
-                f"Warning: free text was copied unmasked from {listing(self._free_text)}. "
+                f"Warning: free text was copied unmasked from {unchosen}. "
                 "To mask it, name every field of text with --fields."
             )
         if self._dropped:
             paths = (f"{path} ({counted(n, 'record')})" for path, n in self._dropped.most_common())
-            said.append(f"Dropped, as it repeats the text or a masked value: {listing(paths)}.")
+            dropped = listing(paths, _MAX_NAMED_PATHS)
+            said.append(f"Dropped, as it repeats the text or a masked value: {dropped}.")
         return said

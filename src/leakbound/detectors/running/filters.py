@@ -36,6 +36,12 @@ class Filter:
         return f"{self.name.partition(':')[0]}:{self.sha256[:8]}"
 
 
+class FilterError(DetectorError):
+    def __init__(self, message: str, failure: str = "") -> None:
+        super().__init__(message)
+        self.failure = failure  # without the document's id
+
+
 def load_filters(sources: FilterSource | Iterable[FilterSource] | None) -> list[Filter]:
     if sources is None:
         return []
@@ -71,9 +77,11 @@ def _filtered(each: Filter, document: Document) -> Document:
     else:
         spans = number_absent_values(in_order([*absent, *spans])) if absent else spans
         return Document(document.id, document.text, spans, document.meta)
-    raise DetectorError(
-        f"on document {quoted(document.id)}, the filter {quoted(each.name)} {cause}. "
-        "A filter is given the text and a list of its spans, and returns the spans to keep."
+    failure = f"the filter {quoted(each.name)} {cause}"
+    raise FilterError(
+        f"on document {quoted(document.id)}, {failure}. "
+        "A filter is given the text and a list of its spans, and returns the spans to keep.",
+        failure,
     )
 
 

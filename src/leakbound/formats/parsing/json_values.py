@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -34,17 +35,22 @@ def is_json_lines(source: Source) -> bool:
     return not newline or first.rstrip().endswith("}") or rest.startswith("{")
 
 
-def json_values(reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Yield each record with its first line, or in memory with its position counted from 1."""
+def json_values(reading: Reading, *, exact: bool = False) -> Iterator[tuple[int, Any]]:
+    """Yield each record with its first line, or in memory with its position counted from 1.
+
+    With `exact`, a number whose digits a float would change is a `Decimal`.
+    """
     source = reading.source
     if source.values is not None:
         yield from enumerate(source.values, 1)
     elif is_json_lines(source):
         for number, line in source.lines():
             if not line.isspace():
-                yield from values_in(decode(line, source.name, number), reading, number)
+                yield from values_in(
+                    decode(line, source.name, number), reading, number, exact=exact
+                )
     else:
-        yield from values_in(_whole(source), reading, 1)
+        yield from values_in(_whole(source), reading, 1, exact=exact)
 
 
 def unopened_values(reading: Reading) -> Iterator[tuple[int, Any]]:
@@ -69,12 +75,12 @@ def _whole(source: Source) -> str:
 
 
 def values_in(
-    text: str, reading: Reading, line: int, opening: bool = True
+    text: str, reading: Reading, line: int, opening: bool = True, *, exact: bool = False
 ) -> Iterator[tuple[int, Any]]:
     """Yield the values in `text`, which begins at `line`. `opening` unwraps an outer array."""
     counted_to = at = 0
     try:
-        for at, value in _scan(text, opening):
+        for at, value in _scan(text, opening, _EXACT_DECODER if exact else _DECODER):
             line += text.count("\n", counted_to, at)
             counted_to = at
             yield line, value
@@ -88,21 +94,21 @@ def values_in(
         reading.fault(error.cause, error.remedy, line)
     except InputError:
         raise
-    except (RecursionError, ValueError):
+    except (RecursionError, ValueError, ArithmeticError):
         reading.fault(*_DEEP, line)
 
 
-def _scan(text: str, opening: bool) -> Iterator[tuple[int, Any]]:
+def _scan(text: str, opening: bool, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
     at = _skip(text, 0)
     while at < len(text):
         if text[at] != "[" or not opening:
-            value, end = _DECODER.raw_decode(text, at)
+            value, end = decoder.raw_decode(text, at)
             yield at, value
             at = _skip(text, end)
             continue
         at = _skip(text, at + 1)
         while not text.startswith("]", at):
-            value, end = _DECODER.raw_decode(text, at)
+            value, end = decoder.raw_decode(text, at)
             yield at, value
             at = _skip(text, end)
             if text.startswith(",", at):
@@ -124,7 +130,15 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
+def _exact_number(digits: str) -> float | Decimal:
+    number = float(digits)
+    return number if repr(number) == digits else Decimal(digits)
+
+
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
+_EXACT_DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeated_keys, parse_float=_exact_number
+)
 
 
 def _plain(value: Any) -> Any:

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from leakbound.formats.records import Reading
 Row = tuple[int, Sequence[Any]]  # its line, and its cells
 
 _DELIMITERS = ",\t;|"
-_QUOTING = 'Put the cell in quotes, and double each " inside it.'
+QUOTING = 'Put the cell in quotes, and double each " inside it.'
 # A table with a token in each row names its columns in the singular.
 _ROLE_OF = {
     **key_names.ROLE_OF,
@@ -39,7 +39,7 @@ def is_table(reading: Reading) -> bool:
     source = reading.source
     if source.container is not None:
         return source.container in ("excel", "xls", "parquet")
-    if source.suffix == ".csv" or _dialect(reading)[0] > 1:
+    if source.suffix == ".csv" or dialect_of(reading)[0] > 1:
         return True
     return source.suffix == ".tsv" and not _CONLL_ROW.search(source.head)
 
@@ -68,7 +68,7 @@ def _known_roles(cells: Sequence[Any], reading: Reading) -> int:
     return len({_ROLE_OF.get(given.get(name, name)) for name in folded} - {None})
 
 
-def _dialect(reading: Reading) -> tuple[int, int, str, bool]:
+def dialect_of(reading: Reading) -> tuple[int, int, str, bool]:
     """The roles and columns in the likeliest header, its delimiter, and whether a space follows."""
     best = (0, 0, "\t" if reading.source.suffix == ".tsv" else ",", False)
     for line in re.split("[\r\n]+", reading.source.head.replace("\0", ""))[:_TITLE_ROWS]:
@@ -83,12 +83,14 @@ def _dialect(reading: Reading) -> tuple[int, int, str, bool]:
 
 
 def _csv(reading: Reading) -> Iterator[Row]:
-    _, _, delimiter, padded = _dialect(reading)
+    _, _, delimiter, padded = dialect_of(reading)
     text = reading.source.text().removesuffix("\x1a")
     if len(text) > limits.TABLE_CELLS and _longest_row(text, delimiter) > limits.TABLE_CELLS:
         raise _too_many_cells(reading.source)
     csv.field_size_limit(max(csv.field_size_limit(), limits.HELD_BYTES))
-    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" and _is_unquoted(text) else csv.QUOTE_MINIMAL
+    is_bare = delimiter == "\t" and '"' in text
+    is_bare = is_bare and is_unquoted(line[0] for line in re.finditer("[^\r\n]+", text))
+    quoting: Any = csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     del text
     rows = csv.reader(
@@ -97,16 +99,16 @@ def _csv(reading: Reading) -> Iterator[Row]:
     line = 1
     try:
         for cells in rows:
-            if rows.line_num > line and _are_joined_rows(cells, delimiter):
+            if rows.line_num > line and are_joined_rows(cells, delimiter):
                 cause = f"a quote joins this row to those down to line {rows.line_num:,}"
-                reading.fault(cause, _QUOTING, line)
+                reading.fault(cause, QUOTING, line)
             yield line, cells
             line = rows.line_num + 1
     except csv.Error:
-        reading.fault("a quoted cell is never closed, or text follows its quote", _QUOTING, line)
+        reading.fault("a quoted cell is never closed, or text follows its quote", QUOTING, line)
 
 
-def _are_joined_rows(cells: list[str], delimiter: str) -> bool:
+def are_joined_rows(cells: list[str], delimiter: str) -> bool:
     """Whether each line of a row that spans several would be a whole row by itself.
 
     Prose has commas too, but nearly always with a space after them.
@@ -117,11 +119,15 @@ def _are_joined_rows(cells: list[str], delimiter: str) -> bool:
     return len(lines) > 1 and len(cells) > 2 and not is_prose and widths == {len(cells)}
 
 
-def _is_unquoted(text: str) -> bool:
+def is_unquoted(lines: Iterable[str]) -> bool:
     """Whether cells are simply joined by tabs, so that an opening quote is part of the text."""
-    if '"' not in text or not _STRAY_QUOTE.search(text):
-        return False
-    return len({line[0].count("\t") for line in re.finditer("[^\r\n]+", text)}) == 1
+    widths, has_stray_quote = set(), False
+    for line in lines:
+        widths.add(line.count("\t"))
+        if len(widths) > 1:
+            return False
+        has_stray_quote = has_stray_quote or ('"' in line and bool(_STRAY_QUOTE.search(line)))
+    return has_stray_quote
 
 
 def _longest_row(text: str, delimiter: str) -> int:

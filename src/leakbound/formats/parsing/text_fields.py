@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 from leakbound.core.errors import Fault, InputError
@@ -77,13 +78,15 @@ class FieldSelector:
         A field that names an object or a list stands for every string and number in it. A bad
         record raises `MalformedError`.
         """
-        columns = {self._folded(key): key for key in record}
+        columns: dict[str, list[Any]] = {}  # a record may have both "text" and "Text"
+        for key in record:
+            columns.setdefault(self._folded(key), []).append(key)
         found: dict[Location, Any] = {}
         cells: dict[Any, Any] = {}
         for name in self.names:
-            if (column := columns.get(self._folded(name))) is not None:
-                cells |= {column: record[column].tolist()} if _is_array(record[column]) else {}
-                matches = [((column,), cells.get(column, record[column]))]
+            if keys := columns.get(self._folded(name)):
+                cells |= {key: record[key].tolist() for key in keys if _is_array(record[key])}
+                matches = [((key,), cells.get(key, record[key])) for key in keys]
             else:
                 cells = _parsed_cells(record, name) | cells
                 matches = self._matches(name, {**record, **cells})
@@ -193,6 +196,8 @@ def _text_field(record: Any, root: Any, record_id: str, location: Location, leaf
     cell = None if root[top] is record[top] else root[top]
     if leaf is None or leaf != leaf:
         text = ""
+    elif isinstance(leaf, Decimal):
+        text = as_name(float(leaf), "a field") if leaf == Decimal(repr(float(leaf))) else str(leaf)
     else:  # a number or a date may be personal data too
         text = str(leaf) if hasattr(leaf, "isoformat") else as_name(leaf, "a field")
     holder = holder if len(location) > 1 else record
