@@ -14,6 +14,7 @@ from leakbound.analysis.doubts.masking import (
     leak_warning,
     over_masking_doubts,
 )
+from leakbound.analysis.doubts.people import people_doubts
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.planning.curve import Curve, curve
 from leakbound.analysis.planning.series import SliceChoice, estimate_of
@@ -24,6 +25,7 @@ from leakbound.analysis.shared.units import units_of
 from leakbound.analysis.threshold.result import Sweep
 from leakbound.core.corpus import Corpus
 from leakbound.core.doubts import Doubt, standing, with_accepted
+from leakbound.core.metrics import PERSON_RECALL
 from leakbound.inputs.options import Options
 from leakbound.scoring.outcomes import Scorer
 
@@ -74,6 +76,8 @@ def doubted_evaluation(
         copies = copies_in(scorer.gold, units)
         if copies and not floors_survive(scorer, units, copies, options, floors):
             doubts.append(copies.doubt())
+        if PERSON_RECALL in floors:
+            doubts += people_doubts(measure(scorer, [()], units, options)[0].exposure)
     if result.targets:
         ceilings = [
             Ceiling(t.metric, t.at_most, t.verdict) for t in result.targets if t.at_most is not None
