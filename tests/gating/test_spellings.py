@@ -1,7 +1,7 @@
 """Another spelling never hides documents from a rule, and a text never passes for a label."""
 
 import pytest
-from support import document, write_jsonl
+from support import document, run, write_jsonl
 
 import leakbound
 
@@ -62,3 +62,20 @@ def test_names_are_refused_as_labels_in_any_case(spell, as_detector):
     with pytest.raises(leakbound.InputError, match="just the text") as error:
         leakbound.evaluate(gold, find if as_detector else found)
     assert "zq" not in str(error.value).lower()
+
+
+def test_full_width_labels_keep_the_hash_that_the_first_release_locked():
+    gold = [document(0, "a b c", (0, 1, "ＩＤ"), (2, 3, "人名"), (4, 5, "PERSON"))]
+    labels = {"ＩＤ": "PERSON", "人名": "PERSON"}
+    result = leakbound.evaluate(gold, [document(0, None)], labels=labels)
+    assert "labels=file:bf431336" in result.signature
+
+
+def test_a_lock_of_the_first_release_holds_for_a_label_mapped_in_two_forms(tmp_path):
+    checked(tmp_path, 'no_leaks = ["PERSON"]')
+    policy = tmp_path / "policy.toml"
+    mapping = 'labels = { "ＩＤ" = "PERSON", ID = "PERSON" }\n[[rule]]'
+    policy.write_text(policy.read_text("utf-8").replace("[[rule]]", mapping), "utf-8")
+    assert run("lock", str(policy)).status == 0
+    released = "da99ea1d7c9265eaf764736177de65a6f14a025673e613b16af69cc4ae63563d"
+    assert released in (tmp_path / "policy.toml.lock").read_text()

@@ -4,7 +4,7 @@ import datetime
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -148,7 +148,7 @@ def _label_mapping(choice: str | Mapping[str, Any], folder: Path) -> object:
         return choice
     else:
         file = read_label_file(os.fspath(folder / choice))
-    return {part: entries for part, entries in asdict(file).items() if part != "name"}
+    return file.locked
 
 
 def _digest(value: object) -> str:

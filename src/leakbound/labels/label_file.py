@@ -9,7 +9,7 @@ from typing import Any
 from leakbound.core.errors import Fault, InputError, require_known_version, unknown_name
 from leakbound.core.files import StrPath, read_settings
 from leakbound.core.wording import quoted
-from leakbound.labels.taxonomy import CLASSES, fold
+from leakbound.labels.taxonomy import CLASSES, fold, locked_key
 
 _REMEDY = 'Write LABEL = "OTHER NAME", or LABEL = ["GOLD LABEL", ...].'
 
@@ -22,6 +22,10 @@ class LabelFile:
     aliases: dict[str, str] = field(default_factory=dict)  # the name to read each label as
     pins: dict[str, list[str]] = field(default_factory=dict)  # the gold labels each may match
     classes: dict[str, str] = field(default_factory=dict)
+    # The same three by name, each keyed by `locked_key`. A lock hashes this.
+    locked: dict[str, dict[str, object]] = field(
+        default_factory=lambda: {"aliases": {}, "pins": {}, "classes": {}}
+    )
 
 
 def read_label_file(path: StrPath) -> LabelFile:
@@ -42,21 +46,23 @@ def label_file_of(content: Mapping[str, Any], name: str) -> LabelFile:
         raise InputError(Fault('"map" and "classes" must be tables', _REMEDY, name))
     file = LabelFile(name)
     for label, target in (entries | dict(tables.get("map", {}))).items():
-        key = fold(str(label))
-        if key in file.aliases or key in file.pins:
+        key, locked = fold(str(label)), locked_key(str(label))
+        # A label may be listed once for each Unicode form, if the entries agree.
+        earlier = file.aliases.get(key, file.pins.get(key, target))
+        if earlier != target or locked in file.locked["aliases"] or locked in file.locked["pins"]:
             cause = f"{quoted(label)} is mapped twice (case, -, _ and space do not matter)"
             raise InputError(Fault(cause, "Keep one entry.", name))
         if isinstance(target, str):
-            file.aliases[key] = target
+            file.aliases[key] = file.locked["aliases"][locked] = target
         elif isinstance(target, list | tuple) and all(isinstance(one, str) for one in target):
-            file.pins[key] = list(target)
+            file.pins[key] = file.locked["pins"][locked] = list(target)
         else:
             remedy = f"{_REMEDY} A label with a dot in it needs quotes."
             raise InputError(Fault(f"{quoted(label)} maps to no name or list", remedy, name))
     for label, kind in tables.get("classes", {}).items():
         if kind not in CLASSES:
             raise InputError(unknown_name("class", kind, CLASSES, name))
-        file.classes[fold(label)] = kind
+        file.classes[fold(label)] = file.locked["classes"][locked_key(label)] = kind
     return file
 
 

@@ -11,7 +11,15 @@ from leakbound.core.errors import Fault, Faults, InputError, unknown_name
 from leakbound.core.files import StrPath, exists
 from leakbound.core.wording import quoted, slip_of
 from leakbound.labels.label_file import LabelFile, label_file_of, read_label_file
-from leakbound.labels.taxonomy import CLASSES, class_of, concept_of, concepts, fold, lineage
+from leakbound.labels.taxonomy import (
+    CLASSES,
+    class_of,
+    concept_of,
+    concepts,
+    fold,
+    lineage,
+    locked_key,
+)
 
 # "auto", "as-is", the path of a label file, or its content.
 LabelChoice: TypeAlias = StrPath | Mapping[str, Any]
@@ -117,7 +125,8 @@ def _merged_gold_labels(gold: Mapping[str, str], file: LabelFile) -> dict[str, s
         cause = f"{quoted(gold[chained[0]])} is read as a label that is itself read as another"
         remedy = 'Name the last one; or, for predictions alone, write LABEL = ["GOLD LABEL"].'
         raise InputError(Fault(cause, remedy, file.name))
-    return {gold[own]: gold[other] for own, other in sorted(pairs.items())}
+    ordered = sorted(pairs, key=lambda own: locked_key(gold[own]))  # the signature hashes the order
+    return {gold[own]: gold[pairs[own]] for own in ordered}
 
 
 def _key_function(mode: str) -> Callable[[str], str]:

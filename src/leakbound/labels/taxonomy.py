@@ -25,6 +25,11 @@ def fold(label: str) -> str:
     return spelling_key(label).translate(_SEPARATORS)
 
 
+def locked_key(label: str) -> str:
+    """Return the form of a label that locks hash. Unlike `fold`, it must never change."""
+    return label.casefold().translate(_SEPARATORS)
+
+
 def concepts() -> list[str]:
     return list(_tree())
 
