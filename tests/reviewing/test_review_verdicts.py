@@ -303,6 +303,21 @@ def test_passages_of_someone_who_left_unmeasured_are_read_again(tmp_path):
         first.answer(passage, [])
 
 
+def test_pressing_enter_through_a_second_reading_lowers_the_catch_rate(tmp_path):
+    case = notes(150, recall=0.8)
+    with case.review(tmp_path) as review:
+        work(review, case.pii, 30, reviewer="Ana")
+        work(review, presses_enter, reply=False, reviewer="Bo")
+    with case.review(tmp_path) as review:
+        assert len(work(review, presses_enter, reply=False, reviewer="Ana")) == 120
+    own = review.result().overall
+    truth = sum(len(one.spans) for one in case.predictions) / (150 * 12)
+    assert own.catch_rate.value < 0.3
+    assert 0 < own.masked_recall.low < truth
+    scored = leakbound.evaluate(tmp_path, case.predictions, texts=case.corpus)
+    assert scored.overall.masked_recall.low == pytest.approx(own.masked_recall.low)
+
+
 def test_reviewers_at_once_get_different_passages(tmp_path):
     case = notes(60)
     review = case.review(tmp_path)

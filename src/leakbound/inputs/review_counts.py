@@ -22,6 +22,7 @@ COLUMNS = (
     "pieces",  # masked spans that continue the masked span before them
     "over_masked",
     "other",  # characters that are neither space nor PII
+    "again",  # 1 for a second reading
     *Checks._fields,
 )
 _FIRST_CHECK = len(COLUMNS) - len(Checks._fields)
@@ -34,7 +35,7 @@ _SKIPS_UNMASKED = Doubt(
 
 
 def skipping_doubts(reviewers: Iterable[Floats]) -> list[Doubt]:
-    """Each reviewer's table has a row for each passage, and a column for each field of `Checks`."""
+    """Each reviewer's table has a row for each first reading, and the columns of `Checks`."""
     skips = any(skips_unmasked_passages(Checks(*own.T)) for own in reviewers)
     return [_SKIPS_UNMASKED] if skips else []
 
@@ -42,7 +43,8 @@ def skipping_doubts(reviewers: Iterable[Floats]) -> list[Doubt]:
 def checks_of(passage: ReviewedPassage, masks: Sequence[Mask]) -> tuple[int, ...]:
     """Return the fields of `Checks` for some of a passage's masks."""
     if passage.is_second_reading:
-        return (0,) * len(Checks._fields)
+        # The reader may know these plants, under another name. So only what they miss counts.
+        masks = [one for one in masks if not one.marked]
     planted, shown = [one for one in masks if one.planted], [m for m in masks if not m.planted]
     return (
         len(planted),
@@ -60,7 +62,8 @@ def row_of(passage: ReviewedPassage, reviewer: int) -> tuple[int, ...]:
     spans = sum(mark.masked for mark in marks), len(marks), len(passage.removed_leaks)
     pieces = sum(a.masked and b.masked and continues(a, b) for a, b in pairwise(marks))
     characters = last.over_masked, last.other_characters
-    return reviewer, *spans, pieces, *characters, *checks_of(passage, passage.first.masks)
+    checks = checks_of(passage, passage.first.masks)
+    return reviewer, *spans, pieces, *characters, passage.is_second_reading, *checks
 
 
 class ReviewCounts:
@@ -96,11 +99,12 @@ class ReviewCounts:
 
     @property
     def checks(self) -> Checks:
-        return Checks(*self.check_rows.sum(axis=0))
+        return Checks(*self.rows[:, _FIRST_CHECK:].sum(axis=0))
 
     @property
-    def check_rows(self) -> Floats:
-        return self.rows[:, _FIRST_CHECK:]
+    def first_readings(self) -> Floats:
+        """The checks of each passage that nobody had answered before."""
+        return np.asarray(self.rows[self["again"] == 0, _FIRST_CHECK:])
 
     @property
     def work(self) -> Work:

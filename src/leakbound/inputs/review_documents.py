@@ -51,6 +51,7 @@ class PassageRecord(msgspec.Struct, frozen=True):
     removed: list[str]  # the labels of the leaks that an edit took off
     masked: _Count  # the gold spans that the shown detector masked
     pieces: _Count  # those of them that continue the masked span before them
+    is_second_reading: bool = False
 
 
 class ReviewRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -179,7 +180,8 @@ def _passage_record(passage: ReviewedPassage, reviewer: int) -> PassageRecord:
     removed = [mark.label for mark in passage.removed_leaks]
     place, row = passage.place, dict(zip(COLUMNS, row_of(passage, reviewer), strict=True))
     counts = row["masked"], row["pieces"]
-    return PassageRecord(place.start, place.end, reviewer, leaks, checks, removed, *counts)
+    again = passage.is_second_reading
+    return PassageRecord(place.start, place.end, reviewer, leaks, checks, removed, *counts, again)
 
 
 def _notices(held_back: int) -> list[str]:

@@ -19,6 +19,7 @@ from leakbound.formats.records import ReadOptions
 from leakbound.inputs.options import Options
 from leakbound.inputs.review_counts import skipping_doubts
 from leakbound.inputs.review_documents import (
+    PassageRecord,
     ReviewRecord,
     damaged_record,
     detector_hashes,
@@ -154,16 +155,27 @@ def _passages(records: Sequence[ReviewRecord]) -> Passages:
     )
 
 
-def _reviewers(records: Sequence[ReviewRecord]) -> list[tuple[int, Floats]]:
-    """Return, for each reviewer, how many leaks they marked, and their checks by passage."""
-    leaks: dict[int, int] = {}
-    checks: dict[int, list[list[int]]] = {}
-    none = [0] * len(Checks._fields)
+def _by_reviewer(records: Sequence[ReviewRecord]) -> list[list[PassageRecord]]:
+    passages: dict[int, list[PassageRecord]] = {}
     for passage in (one for record in records for one in record.passages):
-        leaks[passage.reviewer] = leaks.get(passage.reviewer, 0) + len(passage.leaks)
-        row = list(map(sum, zip(none, *passage.checks.values(), strict=True)))
-        checks.setdefault(passage.reviewer, []).append(row)
-    return [(leaks[one], np.array(checks[one], float)) for one in leaks]
+        passages.setdefault(passage.reviewer, []).append(passage)
+    return list(passages.values())
+
+
+def _check_table(passages: Sequence[PassageRecord]) -> Floats:
+    """Return a row for each passage, with the columns of `Checks` added up over its labels."""
+    table = np.zeros((len(passages), len(Checks._fields)))
+    for row, passage in zip(table, passages, strict=True):
+        row += np.sum(list(passage.checks.values()), axis=0)
+    return table
+
+
+def _reviewers(records: Sequence[ReviewRecord]) -> list[tuple[int, Checks]]:
+    """Return, for each reviewer, the number of leaks that they marked and their checks."""
+    return [
+        (sum(len(one.leaks) for one in own), Checks(*_check_table(own).sum(axis=0)))
+        for own in _by_reviewer(records)
+    ]
 
 
 def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
@@ -182,12 +194,11 @@ def _doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
 
 def _reading_doubts(records: Sequence[ReviewRecord]) -> list[Doubt]:
     """Some plant must have been met, and every reviewer who met one must catch a fair share."""
-    tables = [own for _, own in _reviewers(records)]
-    checks = [Checks(*own.sum(axis=0)) for own in tables]
-    rates = [1 / miss_factor(own, 0.95).value for own in checks if own.planted]
+    rates = [1 / miss_factor(own, 0.95).value for _, own in _reviewers(records) if own.planted]
     if not rates or min(rates) < LEAST_CATCH_RATE:
         return [_UNCHECKED]
-    return skipping_doubts(tables)
+    first = ([one for one in own if not one.is_second_reading] for own in _by_reviewer(records))
+    return skipping_doubts(map(_check_table, first))
 
 
 def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
@@ -213,7 +224,7 @@ def _notices(records: Sequence[ReviewRecord], passages: Passages) -> list[str]:
 
 
 def _checks_sentence(records: Sequence[ReviewRecord]) -> str:
-    reviewers = [(leaks, Checks(*own.sum(axis=0))) for leaks, own in _reviewers(records)]
+    reviewers = _reviewers(records)
     planted, caught = (int(sum(checks[at] for _, checks in reviewers)) for at in (0, 1))
     found = f"The reviewers caught {caught:,} of {counted(planted, 'planted value')}"
     factors = [float(miss_factor(checks, 0.95).value) for _, checks in reviewers]

@@ -56,7 +56,7 @@ class Standing:
         self.confidence, self.complete = setup.confidence, ledger.is_complete
         self.bounds = self.counts.bounds(self.confidence, complete=self.complete)
         self.by_bounds = None if self.floor is None else verdict_of(self.bounds, self.floor)
-        reviewers = (own.check_rows for own in self.counts.by_reviewer().values())
+        reviewers = (own.first_readings for own in self.counts.by_reviewer().values())
         doubts = [*setup.doubts, *skipping_doubts(reviewers)]
         doubts += [] if self.floor is None else self._doubts(self.floor)
         self.doubts = with_accepted(doubts, setup.accept)

@@ -98,7 +98,7 @@ class ReviewedPassage(msgspec.Struct, frozen=True, kw_only=True):
     last: Answer
     questions: list[Span]  # those without a reply
     removed_leaks: list[Mark]  # marked at some time, and no longer
-    is_second_reading: bool  # someone else answered it first, so its plants measure nobody
+    is_second_reading: bool  # someone else answered it first, so catching its plants proves nothing
     seconds: float
 
     @property
