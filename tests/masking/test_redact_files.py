@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import json
+import sys
 
 import polars
 import pytest
@@ -265,6 +266,28 @@ def test_a_failed_text_file_is_absent(tmp_path):
     with pytest.raises(leakbound.DetectorError, match=r"bad\.txt"):
         leakbound.redact("in", names, output="out")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.txt"]
+
+
+def test_a_file_name_that_holds_a_masked_value_earns_a_warning(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in ("ana_roe.txt", "note.txt"):
+        (tmp_path / "in" / name).write_text("Ana Roe called")
+    notices = leakbound.redact("in", names, output="out").notices
+    assert notices == ["Warning: a masked value is still in the name of 1 file."]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such locks")
+def test_a_second_run_on_the_same_output_is_refused_and_does_no_harm(tmp_path):
+    refusals = []
+
+    def starts_another(text):
+        refusals.append(run("redact", "in.jsonl", "-d", "patterns", "-o", "out.jsonl", "--restart"))
+        return names(text)
+
+    source = write_jsonl(tmp_path / "in.jsonl", [{"text": "Bo"}])
+    leakbound.redact(source, starts_another, output="out.jsonl")
+    assert [(one.status, "another run" in one.err) for one in refusals] == [(2, True)]
+    assert lines_of(tmp_path / "out.jsonl") == [{"text": "[PERSON]"}]
 
 
 def test_texts_are_batched_as_detect_batches_them(tmp_path, monkeypatch):

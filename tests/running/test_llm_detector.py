@@ -346,3 +346,14 @@ def test_a_model_that_answers_from_the_gold_leaks_nothing_much(corpus):
         result = leakbound.evaluate(gold, detector="llm:gold", endpoint=server.url)
     assert result.overall.masked_recall.value >= 0.99
     assert result.overall.over_masking.value < 0.02
+
+
+def test_a_redactor_works_again_after_a_run_has_been_stopped():
+    replies = iter([error(429, "Slow down"), completion([("PERSON", "Bo")])])
+    with (
+        serving(lambda *_: next(replies)) as server,
+        leakbound.redactor("llm:tiny", endpoint=server.url, retries=0) as mask,
+    ):
+        with pytest.raises(leakbound.DetectorError, match="429"):
+            mask("Bo called")
+        assert mask("Bo called") == "[PERSON] called"

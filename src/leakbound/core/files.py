@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -118,3 +118,15 @@ def no_room(error: BaseException, path: StrPath | None = None) -> Fault | None:
 def _unwritable(path: StrPath, reason: str) -> Fault:
     remedy = "Name a file in a folder that exists and that you may write to."
     return Fault(f"cannot be written ({reason.lower()})", remedy, str(path))
+
+
+def take_lock(file: BinaryIO) -> bool:
+    """Take a lock that ends with the process, on systems that have such locks."""
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.files import StrPath, check_output, exists, is_folder
+from leakbound.core.files import StrPath, check_output, exists, is_folder, take_lock
 from leakbound.core.wording import counted, listing
 from leakbound.detectors.running.detection import is_stored
 from leakbound.formats.files.source import Source
@@ -37,6 +37,8 @@ class Destination:
         self._source, self._options = source, options
         self._output = None if output is None else Path(output)
         self._drafts: list[tuple[Path, Path]] = []
+        self._withheld: set[Path] = set()  # the drafts of texts on which the detector failed
+        self._lock: BinaryIO | None = None
         self._left_out: Counter[str] = Counter()
         self._readings: list[Reading] = []
         self.work: Path | None = None  # None for a pipe, which gets each record at once
@@ -54,12 +56,19 @@ class Destination:
         if exists(self.work) and not exists(self.work / _MARKER):
             cause = "this name is needed for the run's progress, and something else has it"
             raise InputError(Fault(cause, "Remove it, or choose another output.", str(self.work)))
-        shutil.rmtree(self.work if restart else self.work / "drafts", ignore_errors=True)
-        self.is_resumed = any(self.work.glob("*.resume"))
         with self._writing():
             self.work.mkdir(mode=0o700, exist_ok=True)
-            (self.work / _MARKER).touch()
+            marker = (self.work / _MARKER).open("ab")
+            if not take_lock(marker):
+                marker.close()
+                remedy = "Wait for it, or name another output."
+                raise InputError(Fault("another run is writing here", remedy, str(self._output)))
+            self._lock = marker
+            for spans in self.work.glob("*.resume") if restart else ():
+                spans.unlink()
+            shutil.rmtree(self.work / "drafts", ignore_errors=True)
             (self.work / "drafts").mkdir()
+        self.is_resumed = any(self.work.glob("*.resume"))
 
     def copies(self) -> Iterator[Copy]:
         """Yield a copy for each file that can be masked. A folder's other files are left out."""
@@ -90,14 +99,13 @@ class Destination:
                 yield cast(BinaryIO, inner)
 
     def withhold_last_file(self) -> None:
-        if self.work is not None:
-            self._drafts[-1][0].unlink()
+        self._withheld.update(draft for draft, _ in self._drafts[-1:])
 
     def publish(self) -> None:
         """Move the drafts into place. No earlier file stays under a withheld file's name."""
         for draft, target in self._drafts if self.work is not None else ():
             with self._writing():
-                if not draft.exists():
+                if draft in self._withheld:
                     target.unlink(missing_ok=True)
                     continue
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -107,7 +115,8 @@ class Destination:
 
     def end(self, *, is_complete: bool) -> None:
         """Keep the finished spans only if there is work left that they would save."""
-        if self.work is not None and exists(self.work / _MARKER):
+        if self.work is not None and self._lock is not None:
+            self._lock.close()
             is_needed = not is_complete and any(self.work.glob("*.resume"))
             shutil.rmtree(self.work / "drafts" if is_needed else self.work, ignore_errors=True)
 
@@ -134,10 +143,14 @@ class Destination:
             return "CSV" if has_fields and not source.suffix else "text"
         return shape
 
+    def name_in_folder(self, copy: Copy) -> str | None:
+        """The name that a file keeps in the copy of a folder."""
+        is_kept = self._source.path is not None and self._source.is_folder
+        return os.path.relpath(copy.source.name, self._source.path) if is_kept else None
+
     def _target_of(self, copy: Copy) -> Path | None:
-        if self._output is None or self._source.path is None or not self._source.is_folder:
-            return self._output
-        return self._output / Path(copy.source.name).relative_to(self._source.path)
+        name = self.name_in_folder(copy)
+        return self._output if self._output is None or name is None else self._output / name
 
     def _check_file(self) -> None:
         name, shape = self._source.name, self._shape_of(self._source)

@@ -24,7 +24,7 @@ class RecordMasker:
         self._usual = {name: FieldSelector(name) for name in key_names.TEXT}
         self._dropped: Counter[str] = Counter()
         self._free_text: dict[str, None] = {}
-        self._records = self._without_text = self.masks = 0
+        self._records = self._without_text = self._telling_names = self.masks = 0
 
     def texts_of(self, record: object, *, is_plain_text: bool) -> list[TextField]:
         if not isinstance(record, dict):
@@ -41,9 +41,13 @@ class RecordMasker:
         return self._usual[name].texts(record, "")
 
     def mask(
-        self, record: dict[Any, Any], texts: Sequence[TextField], masks: Sequence[list[Mask]]
+        self,
+        record: dict[Any, Any],
+        texts: Sequence[TextField],
+        masks: Sequence[list[Mask]],
+        file_name: str | None = None,
     ) -> None:
-        """Change the record in place."""
+        """Change the record in place. `file_name` is that of a file which is just this record."""
         originals, replace = [one.text for one in texts], self._style()
         values: set[tuple[str, str]] = set()
         self._without_text += not texts
@@ -52,6 +56,8 @@ class RecordMasker:
                 values |= {(mask.label, field.text[mask.start : mask.end]) for mask in own}
                 self.masks += len(own)
                 field.replace(masked(field.text, own, replace))
+        if file_name is not None:
+            self._telling_names += MaskedValues(values).stand_in(file_name)
         chosen = [one.location for one in texts]
         if len(record) == 1 and chosen == [tuple(record)]:
             return
@@ -74,6 +80,9 @@ class RecordMasker:
         if self._without_text:
             records = counted(self._without_text, "record")
             said.append(f"Warning: nothing was masked in {records} without any chosen field.")
+        if self._telling_names:
+            files = counted(self._telling_names, "file")
+            said.append(f"Warning: a masked value is still in the name of {files}.")
         if self._free_text:
             unchosen = listing(self._free_text, _MAX_NAMED_PATHS)
             said.append(

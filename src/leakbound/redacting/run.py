@@ -100,7 +100,9 @@ class Run:
     ) -> dict[Any, Any] | None:
         masks = [outcome for outcome in outcomes if not isinstance(outcome, str)]
         if len(masks) == len(outcomes):
-            self._masker.mask(record, item.texts, masks)
+            is_text = isinstance(item.copy, TextCopy)
+            name = self._destination.name_in_folder(item.copy) if is_text else None
+            self._masker.mask(record, item.texts, masks, name)
             self.written += 1
             return record
         self.withheld += 1

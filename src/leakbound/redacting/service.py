@@ -16,7 +16,7 @@ class Redactor:
     """Call it with a text. Threads take turns, and a forked process loads its own detector."""
 
     def __init__(self, load: Callable[[], tuple[Runner, Sequence[str]]], style: Style) -> None:
-        self._load, self._style = load, style
+        self._load, self._style, self._lock = load, style, threading.Lock()
         self._start()
 
     def __call__(self, text: str) -> str:
@@ -25,9 +25,17 @@ class Redactor:
             raise InputError(Fault(f"a {type(text).__name__} cannot be masked", "Give a string."))
         if self._process != os.getpid():
             # Sharing the parent's worker would give one process the spans of another's text.
+            self._lock = threading.Lock()
             self._start()
         with self._lock:
+            if self._was_stopped and self._close.alive:
+                stop_earlier = self._close
+                self._start()
+                stop_earlier()
+            # A signal or a service's rate limit ends a run for good, and this is many runs.
+            self._was_stopped = True
             (outcome,) = Pipeline(self._runner).outcomes([text])
+            self._was_stopped = False
         if isinstance(outcome, str):
             raise DetectorError(f"the text was withheld, as the detector {outcome}")
         return masked(text, outcome, self._style())
@@ -47,7 +55,7 @@ class Redactor:
 
     def _start(self) -> None:
         self._runner, self.notices = self._load()
-        self._lock, self._process = threading.Lock(), os.getpid()
+        self._process, self._was_stopped = os.getpid(), False
         self._close = weakref.finalize(self, _close_own, self._runner, self._process)
 
 
