@@ -18,13 +18,14 @@ from leakbound.detectors.running.detection import (
     predictions_sha256,
     with_later_runs,
 )
-from leakbound.detectors.running.filters import apply_filters
+from leakbound.detectors.running.filters import FilterError, apply_filters
 from leakbound.detectors.running.journal import Journal
 from leakbound.detectors.running.member import Advance, Answers, Member, Progress
 from leakbound.detectors.running.options import RunOptions
 from leakbound.detectors.running.progress import progress
-from leakbound.detectors.running.record import RunRecord, Unread, hashes_of
+from leakbound.detectors.running.record import Cost, RunRecord, Unread, hashes_of
 from leakbound.detectors.running.union import union_cost, union_identity, union_outcome
+from leakbound.detectors.workers.worker import Outcome
 from leakbound.labels.thresholds import least_scores
 
 __all__ = ["Advance", "Findings", "Runner"]
@@ -113,13 +114,17 @@ class Runner:
     def find(self, documents: Sequence[Document], *, resume: Path | None = None) -> Findings:
         """Run one chunk of a stream, once, with no record and no calls made just for timing.
 
-        A document that fails is in `failures`, whatever `on_failure` says.
+        A document on which the detector or a filter fails is in `failures`, whatever
+        `on_failure` says.
         """
         texts = require_texts(documents)
         with closing(Journal(resume)) if resume else nullcontext() as journal:
             answers = self._answers(texts, journal, _no_progress, is_whole_run=False)
-        findings, _ = self._findings(documents, answers)
-        return findings
+        try:
+            return self._findings(documents, answers)[0]
+        except FilterError:
+            outcomes = list(map(self._unless_a_filter_fails, documents, answers.outcomes))
+            return self._findings(documents, answers._replace(outcomes=outcomes))[0]
 
     def trained_on(self, documents: Sequence[Document]) -> list[Document]:
         """Return the documents that its models were trained on, as far as they record that."""
@@ -165,6 +170,14 @@ class Runner:
         unread = [found.unread for _, found in answered if found.unread]
         findings = Findings(documents, failures, Unread(len(unread), sum(unread)), answers.notices)
         return findings, self._entity_notices(labels) + filter_notices
+
+    def _unless_a_filter_fails(self, document: Document, outcome: Outcome) -> Outcome:
+        """Turn a filter's failure on one document into the failure of that document alone."""
+        try:
+            self._findings([document], Answers([outcome], Cost(), []))
+        except FilterError as error:
+            return f"ran, but {error.failure}"
+        return outcome
 
     def _detection(self, corpus: Sequence[Document], answers: Answers) -> Detection:
         findings, notices = self._findings(corpus, answers)
