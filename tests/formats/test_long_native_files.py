@@ -29,3 +29,10 @@ def test_a_late_fault_is_reported_with_its_line(tmp_path, fault, cause):
     path = written(tmp_path / "gold.jsonl", ["PERSON"] * 600, **fault)
     with pytest.raises(leakbound.InputError, match=f"gold.jsonl:600: .*{cause}"):
         leakbound.evaluate(path, path)
+
+
+def test_an_id_is_known_to_repeat_when_later_records_follow_the_golds_order():
+    gold = [{"id": f"d{n}", "text": "Ana left", "spans": []} for n in range(20_000)]
+    found = [{"id": one["id"], "spans": []} for one in (gold[-1], *gold[1:])]
+    with pytest.raises(leakbound.InputError, match=r"d19999.* was used before"):
+        leakbound.evaluate(gold, found, missing="empty")

@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
-from urllib import request
 from urllib.parse import urlsplit
 
 from leakbound.core.errors import DetectorError, Fault, InputError
@@ -101,7 +100,9 @@ class Connection:
 
 def proxy_for(url: str) -> str | None:
     """Return the proxy that the environment names for this URL. Loopback never has one."""
-    parts, proxies = urlsplit(url), request.getproxies()
+    from urllib.request import getproxies  # it loads SSL and HTTP, which most commands never use
+
+    parts, proxies = urlsplit(url), getproxies()
     host = (parts.hostname or "").rstrip(".")
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     if not proxy or _is_loopback(host) or _is_exempt(host, parts.port, proxies.get("no", "")):

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import attrgetter
 
@@ -43,6 +44,13 @@ class Labels(dict[str, int]):
         self[label] = len(self)
         return self[label]
 
+    def codes_of(self, marks: Sequence[RawSpan]) -> Ints:
+        if len(self) < len(marks):
+            known = dict(self)  # a plain dict is quicker, and new labels are rare
+            with suppress(KeyError):
+                return packed([known[mark.label] for mark in marks], "i")
+        return packed([self[mark.label] for mark in marks], "i")
+
 
 def any_needs_text(batch: Sequence[Record], reading: Reading) -> bool:
     """Do `needs_text` for a whole batch, which is quicker than asking about each record."""
@@ -81,7 +89,7 @@ def checked_spans(
     owner = np.repeat(np.arange(len(batch)), sizes)
     start, end = _offsets([mark.start for mark in marks]), _offsets([mark.end for mark in marks])
     known = len(labels)
-    label = packed(list(map(labels.__getitem__, [mark.label for mark in marks])), "i")
+    label = labels.codes_of(marks)
     wrong = (start < 0) | (end <= start) | (end > lengths[owner])
     if len(labels) > known:
         unusable = [

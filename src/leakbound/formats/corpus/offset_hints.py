@@ -150,7 +150,8 @@ def _disagreeing(gold: Corpus, predictions: Predictions) -> Iterator[tuple[str, 
 def _rows(spans: Spans, documents: Ints) -> Iterator[Ints]:
     rows = np.stack([spans.start, spans.end], axis=1).astype(np.int64)
     firsts, lasts = (np.searchsorted(spans.document, documents, s) for s in ("left", "right"))
-    return (rows[a : min(b, a + _SPANS_TRIED)] for a, b in zip(firsts, lasts, strict=True))
+    lasts = np.minimum(lasts, firsts + _SPANS_TRIED)
+    return (rows[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True))
 
 
 def _is_among(rows: Ints) -> Callable[[int, int], bool]:

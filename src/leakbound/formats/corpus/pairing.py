@@ -34,6 +34,10 @@ class Pairing:
         have_only_offsets = not any_needs_text(batch, self._reading) and not [
             one for one in batch if one.text is not None or one.tokens is not None or one.derived
         ]
+        if have_only_offsets and self._follows_gold(batch):
+            first, self._records = self._records, self._records + len(batch)
+            self._seen[first : self._records] = b"\1" * len(batch)
+            return list(batch), np.arange(first, self._records)
         for record in batch:
             number = self._gold.numbers.get(record.id or "")
             if number is None or self._reading.options.pair_by == "position":
@@ -81,6 +85,15 @@ class Pairing:
             )
         shown = listing((shown_id(self._gold.ids[number]) for number in absent), most=3)
         reading.fault(f"there is no record for {documents}: {shown}", remedy)
+
+    def _follows_gold(self, batch: Sequence[Record]) -> bool:
+        """Whether the records are the gold's next documents. If so, no id need be looked up."""
+        following = slice(self._records, self._records + len(batch))
+        return (
+            self._reading.options.pair_by == "id"
+            and [record.id for record in batch] == self._gold.ids[following]
+            and 1 not in self._seen[following]
+        )
 
     def _number_otherwise(self, record: Record, is_alone: bool) -> int | None:
         gold, reading = self._gold, self._reading
