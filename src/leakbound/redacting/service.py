@@ -15,6 +15,9 @@ from leakbound.redacting.pipeline import Pipeline
 class Redactor:
     """Call it with a text. Threads take turns, and a forked process loads its own detector."""
 
+    _close: "weakref.finalize[Any, Any]"
+    _was_stopped: bool
+
     def __init__(self, load: Callable[[], tuple[Runner, Sequence[str]]], style: Style) -> None:
         self._load, self._style, self._lock = load, style, threading.Lock()
         self._start()
