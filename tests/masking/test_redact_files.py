@@ -127,6 +127,15 @@ def test_numbers_keep_their_digits(tmp_path):
     assert (tmp_path / "out.jsonl").read_text() == line % "[PERSON]"
 
 
+def test_a_record_on_which_a_filter_fails_is_withheld(tmp_path):
+    def fussy(text, spans):
+        return spans if text == "Bo" else 1 / 0
+
+    with pytest.raises(leakbound.DetectorError, match=r"in\.jsonl:2: .*filter"):
+        redacted(tmp_path, {"text": "Bo"}, {"text": "Ana Roe"}, filter=fussy)
+    assert lines_of(tmp_path / "out.jsonl") == [{"text": "[PERSON]"}]
+
+
 def test_free_text_that_was_not_chosen_is_named(tmp_path):
     record = {"text": "Bo", "comment": "Please call the patient again after lunch on Friday."}
     assert "comment" in redacted(tmp_path, record)[1]

@@ -56,7 +56,8 @@ class MaskedValues:
             return False
         words = words_of(text)
         if is_distinctive(words):
-            return words.strip() not in _COMMON_WORDS and words in self._all_words
+            is_possible = self._vocabulary.issuperset(words.split())  # quicker than the search
+            return is_possible and words.strip() not in _COMMON_WORDS and words in self._all_words
         if text in self.written:
             return text.isalpha() and len(text.encode()) > 1
         is_name = bool(_CAPITALISED.fullmatch(text)) and words in self._names
@@ -81,6 +82,10 @@ class MaskedValues:
     @cached_property
     def _all_words(self) -> str:
         return "\n".join(self._worded)
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return set(self._all_words.split())
 
     @cached_property
     def _by_first_word(self) -> dict[str, list[str]]:
