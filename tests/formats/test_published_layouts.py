@@ -35,10 +35,12 @@ FILES = {
     "bars.txt": each("{}|NN|{} "),
     "slashes.txt": each("{}/{} ", BARE),
     "brackets.conll": each("a/b 0 0 {} NN * - - - s {} -\n", ["*", "(PER*", "*)", "*", "*"]),
+    "stars beside tags.conll": each("{0} {1} a b c d e f g h *\n"),
     "words under text.csv": "text,pos,labels,sentence_idx\n" + each("{},NN,{},1.0\n"),
     "tags under any name.csv": "word,answer\n" + each("{},{}\n"),
     "full-width id.csv": "sentence_id,word,tag\n" + each("1,{},{}\n").replace("1", "\uff11", 1),
     "tags with spaces.csv": f"text,labels\n{TEXT},{' '.join(TAGS)}\n",
+    "tags with commas.tsv": f"sentence\tword_labels\n{TEXT}\t{','.join(TAGS)}\n",
     "tags with commas.csv": f'sentence,word_labels\n{TEXT},"{",".join(TAGS)}"\n',
 }
 RESPONSE = {"values": {"pii": {"value": [SPAN]}}, "status": "submitted", "user_id": "u"}
@@ -136,6 +138,20 @@ def test_of_an_azure_job_with_several_tasks_the_one_for_pii_is_read():
     assert leakbound.evaluate(gold, job).overall.recall.hits == 1
     job = azure_job("EntityRecognitionLROResults", "CustomEntityRecognitionLROResults")
     assert "several tasks" in refusal(leakbound.evaluate, gold, job)
+
+
+def test_a_job_of_azure_version_3_1_is_read_unless_its_task_failed():
+    gold = [{"id": "d", "text": TEXT, "spans": [{**SPAN, "label": "PERSON"}]}]
+    (task,) = azure_job("Pii")[0]["tasks"]["items"]
+    job = [{"tasks": {"entityRecognitionPiiTasks": [task]}}]
+    assert leakbound.evaluate(gold, job).overall.recall.hits == 1
+    task["state"] = "failed"
+    assert "reported an error" in refusal(leakbound.evaluate, gold, job)
+
+
+def test_a_text_with_too_few_tags_is_refused_with_both_counts():
+    records = [{"text": TEXT, "marks": " ".join(tags)} for tags in (TAGS, TAGS[:-1])]
+    assert "5 words and 4 tags" in refusal(read, records)
 
 
 class DataSet(list):

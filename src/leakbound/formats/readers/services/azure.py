@@ -37,7 +37,9 @@ def _recognises(reading: Reading) -> bool:
         chats = (one for body in bodies for one in objects_in(body.get("conversations")))
         if any("conversationitems" in one for one in chats):
             return True
-        if any("items" in tasks for tasks in objects_in([reply.get("tasks")])):
+        if any(
+            "items" in tasks or _older_tasks(tasks) for tasks in objects_in([reply.get("tasks")])
+        ):
             return True
     return False
 
@@ -68,7 +70,8 @@ def _documents(reply: Fields, reading: Reading, line: int) -> Iterator[Record]:
     if str(reply.get("status")).lower() in _UNFINISHED:
         raise MalformedError("the job had not finished", "Save its reply once it has succeeded.")
     if "tasks" in reply:  # a long-running job
-        items = as_list(Fields(reply.need("tasks"), '"tasks"').need("items"), '"items"')
+        tasks = Fields(reply.need("tasks"), '"tasks"')
+        items = _older_tasks(tasks) or as_list(tasks.need("items"), '"items"')
         for task in _chosen_tasks([Fields(one, "a task") for one in items], reading):
             yield from _documents(task, reading, line)
         return
@@ -86,6 +89,15 @@ def _documents(reply: Fields, reading: Reading, line: int) -> Iterator[Record]:
     for document in (Fields(one, "a document") for one in documents):
         has_own_id = len(documents) == 1 and reply.get(*key_names.ID) is not None
         yield _record(document, reply if has_own_id else document, reading, line)
+
+
+def _older_tasks(tasks: Fields) -> list[dict[str, object]]:
+    """Version 3.1 has a list for each kind of task, and calls a task's status its state."""
+    return [
+        {**task.given, "kind": kind, "status": task.get("state")}
+        for kind in ("entityrecognitionpiitasks", "entityrecognitiontasks")
+        for task in objects_in(tasks.get(kind))
+    ]
 
 
 def _chosen_tasks(tasks: list[Fields], reading: Reading) -> list[Fields]:

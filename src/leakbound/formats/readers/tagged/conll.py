@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from leakbound.formats import key_names, limits
@@ -68,6 +69,8 @@ def _recognises(reading: Reading) -> bool:
         return False  # a header without spaces, over cells that may end in tags
     if all(len(row) > 1 and row[0][-1] in ",;|" for row in lines.rows):
         return False  # a table with a space after each delimiter
+    if _has_column_of_sentences(lines.rows):
+        return False
     grid = _grid(lines)
     if any(
         name in (*key_names.SPANS, *key_names.START, *key_names.SURE_TEXT) for name in grid.names
@@ -81,6 +84,14 @@ def _recognises(reading: Reading) -> bool:
     if has_tags and grid.find(*TOKEN_NAMES) is not None:
         return True
     return _shows_tags(lines.rows, grid)
+
+
+def _has_column_of_sentences(rows: list[list[str]]) -> bool:
+    """Whether the first row is a header such as "sentence" over texts of several words."""
+    is_text = [key_names.folded(cell) in key_names.TEXT for cell in rows[0]]
+    texts = [cell for row in rows[1:] for cell in compress(row, is_text)]
+    has_tokens = any(key_names.folded(cell) in TOKEN_NAMES for cell in rows[0])
+    return not has_tokens and 2 * sum(" " in one.strip() for one in texts) > len(texts)
 
 
 def _shows_tags(rows: list[list[str]], grid: Grid) -> bool:

@@ -10,7 +10,7 @@ from leakbound.formats.readers.tagged.tag_columns import holds_bare_labels
 from leakbound.formats.readers.tagged.tag_sets import holds_tags
 
 _SAMPLED_CHARACTERS, _SAMPLED_LINES = 100_000, 50
-_WORD, _ENTITY = 3, 10  # the columns of CoNLL-2012
+_NUMBER, _WORD, _ENTITY = 2, 3, 10  # the columns of CoNLL-2012
 _BRACKETS = re.compile(r"(?:\(([\w-]+))?\*?(\))?")
 
 
@@ -37,7 +37,9 @@ def without_brackets(rows: Sequence[Sequence[str]]) -> list[list[str]] | None:
     """The word and the entity tag of each row of CoNLL-2012, or None for any other file."""
     tagged, label = [], None
     for row in rows:
-        if len(row) <= _ENTITY or not (cell := _BRACKETS.fullmatch(row[_ENTITY])):
+        if len(row) <= _ENTITY or not row[_NUMBER].isdecimal() or not row[_ENTITY]:
+            return None
+        if not (cell := _BRACKETS.fullmatch(row[_ENTITY])):
             return None
         tag = f"B-{cell[1]}" if cell[1] else f"I-{label}" if label else "O"
         label = None if cell[2] else cell[1] or label

@@ -8,6 +8,7 @@ from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.readers.tagged.listed_tokens import TOKENS, listed
 from leakbound.formats.readers.tagged.tag_sets import holds_tags, labels_in
+from leakbound.formats.records import MalformedError
 
 _BETWEEN_TAGS = re.compile(r"[\s,]+")
 _BEGINS_WITH_TAG = re.compile(r"\s*(?:O(?:$|[\s,])|[BIESLUM]-)")
@@ -26,7 +27,11 @@ def is_tagged_text(fields: Fields) -> bool:
 def with_tokens(fields: Fields) -> Fields:
     """The same record with a list of tokens, and with its tags as lists."""
     tags = _tags(fields)
-    tokens = _tokens(fields, len(next(iter(tags.values()), ())))
+    wanted = len(next(iter(tags.values()), ()))
+    tokens = _tokens(fields, wanted)
+    if tags and len(tokens) != wanted:
+        cause = f"the text has {len(tokens):,} words and {wanted:,} tags"
+        raise MalformedError(cause, 'Give each word one tag, or list the "tokens".')
     key = fields.key(*key_names.TEXT)
     replaced = (*tags, key) if listed(fields.get(key)) else tags
     return Fields({**fields.others(*replaced), **tags, "tokens": tokens}, fields.what)

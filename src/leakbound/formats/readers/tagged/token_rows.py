@@ -36,6 +36,7 @@ from leakbound.formats.records import Format, MalformedError, Reading, Record
 
 _SENTENCE_ID = re.compile(r"sent(ence)?_?(#|id|idx|index|no|num|number)?")
 _DOCUMENT_ID = (*key_names.ID, *key_names.WEAK_ID, "document")
+_NUMBER = re.compile(r"[\d.\uff0e]+")
 _NUMBERED = re.compile(r"(.\D*)(\d+)")
 
 
@@ -64,7 +65,7 @@ def _has_words_for_texts(rows: list[Fields]) -> bool:
     texts = [one.get(*key_names.TEXT) for one in rows]
     words = sum(isinstance(one, str) and " " not in one.strip() for one in texts)
     has_spans = any(one.key(*key_names.SPANS) in one for one in rows)
-    return 10 * words > 9 * len(rows) and not has_spans and _has_tag_column(rows)
+    return 2 * words > len(rows) and not has_spans and _has_tag_column(rows)
 
 
 def _has_tag_column(rows: list[Fields]) -> bool:
@@ -215,7 +216,11 @@ def _id_columns(grid: Grid) -> dict[str, list[str]]:
 
 
 def _in_ascii_digits(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
+    return (
+        cell
+        if cell.isascii() or not _NUMBER.fullmatch(cell)
+        else unicodedata.normalize("NFKC", cell)
+    )
 
 
 def _add_ids_and_meta(
