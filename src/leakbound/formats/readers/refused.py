@@ -1,8 +1,10 @@
 """Name the kinds of file that are not read, and say how to save each so that it can be."""
 
 import re
+from pathlib import Path
 
 from leakbound.core.errors import Fault, InputError
+from leakbound.formats.files.review_folder import FILE_NAME as REVIEW_FILE
 from leakbound.formats.files.source import Source
 
 _PYTHON = re.compile(r"""\s*\w+ *= *\[\s*[(\[{]\s*u?["']""")
@@ -21,6 +23,9 @@ def refuse_by_name(source: Source) -> None:
     elif source.suffix == ".arrow":
         cause = "it is an Arrow file, as a Hugging Face data set's save_to_disk writes"
         remedy = "Save the data set with to_parquet, or give it to leakbound's Python functions."
+    elif Path(source.name).name == REVIEW_FILE:
+        cause = "it belongs to a review's folder, which holds no text"
+        remedy = "Name the documents themselves. Where gold is wanted, name the folder."
     elif source.suffix in (".ser", ".bcas") or _WEBANNO_2.match(head):
         cause, remedy = "it is a binary CAS, or WebAnno TSV 2", _EXPORT_AGAIN
     else:
