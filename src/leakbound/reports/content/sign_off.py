@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from leakbound.core.doubts import Doubt
 from leakbound.core.wording import counted, listing
-from leakbound.gates.evidence import Check, SuiteRecord
+from leakbound.gates.evidence import Check, RuleOutcome, SuiteRecord
 from leakbound.gates.lock import lock_sentence
 from leakbound.reports.content import check as words
 from leakbound.reports.content import sentences
@@ -114,6 +114,7 @@ def _rules(result: Check) -> Iterator[str]:
     ranked = sorted(result.rules, key=lambda rule: WORST_FIRST.index(rule.verdict))
     for rule in ranked[:_MOST_RULES]:
         said = f"{rule.verdict.upper()} {_cut(rule.name)}: {words.requirement(rule.requirement)}"
+        said += _part_covered(result, rule)
         if rule.verdict != "pass":
             worst = words.worst_cells(rule.cells)[0]
             said += f". On {_cut(words.cell_name(worst))}: {words.finding(worst, rule.requirement)}"
@@ -121,6 +122,20 @@ def _rules(result: Check) -> Iterator[str]:
     yield from _more(len(ranked) - _MOST_RULES, "rule")
     if warnings := sum(notice.startswith("Warning:") for notice in result.notices):
         yield f"Read the {counted(warnings, 'warning')} on the next pages before you sign."
+
+
+def _part_covered(result: Check, rule: RuleOutcome) -> str:
+    """Say which part a rule covers, so that its pass is not read as one for everything."""
+    said, slices = "", {sentences.slice_name(cell.where) for cell in rule.cells if cell.where}
+    if len(slices) == 1:
+        said += f" for {_cut(slices.pop())}"
+    elif slices:
+        said += f" in {len(slices):,} slices by {_cut(', '.join(words.rule_fields(rule)))}"
+    if any(" only=" in signature for signature in rule.signatures.values()):
+        said += ", on some labels only"
+    if len(rule.signatures) < len(result.suites):
+        said += f", in {len(rule.signatures)} of {len(result.suites)} suites"
+    return said
 
 
 def _doubts(doubts: Sequence[Doubt]) -> list[str]:

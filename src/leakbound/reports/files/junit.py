@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from leakbound.core.wording import printable
 from leakbound.gates.evidence import Check
 from leakbound.reports.content import check as words
+from leakbound.reports.content.claims import claim_verdict
 from leakbound.reports.content.doubts import doubt_advice, doubt_name
 
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -26,7 +27,7 @@ def junit(result: Check) -> bytes:
     if claims := [claim for claim in result.matrix if claim.claimed]:
         cases = [
             (
-                f"{c.domain}, {c.label}{words.claim_verdict(c).removeprefix(c.verdict)}",
+                f"{c.domain}, {c.label}{claim_verdict(c).removeprefix(c.verdict)}",
                 c.verdict,
                 f"{c.spans} gold spans",
             )

@@ -4,6 +4,13 @@ from collections.abc import Sequence
 
 from leakbound.gates.evidence import Check, RuleOutcome
 from leakbound.reports.content import check as words
+from leakbound.reports.content.claims import (
+    matrix_grid,
+    matrix_legend,
+    matrix_word,
+    may_claim,
+    may_not_claim,
+)
 from leakbound.reports.content.sentences import release_lines
 from leakbound.reports.files.markup import markdown_table, markdown_text
 
@@ -11,10 +18,9 @@ _MOST_CELLS = 50
 
 
 def markdown(result: Check) -> str:
-    domains, rows = words.matrix_grid(result)
+    domains, rows = matrix_grid(result)
     matrix = [
-        [label, *(words.matrix_word(row.get(name)) for name in domains)]
-        for label, row in rows.items()
+        [label, *(matrix_word(row.get(name)) for name in domains)] for label, row in rows.items()
     ]
     cells = [
         [cell.verdict, rule.name, words.cell_name(cell), words.finding(cell, rule.requirement)]
@@ -29,11 +35,11 @@ def markdown(result: Check) -> str:
         *map(markdown_text, release_lines(result.release)),
         *(f"> {markdown_text(caution)}" for caution in words.cautions(result)),
         markdown_table(["label", *domains], matrix),
-        markdown_text(words.matrix_legend(result)),
+        markdown_text(matrix_legend(result)),
         _section("Rules", [_rule(result, rule) for rule in result.rules]),
         markdown_table(["verdict", "rule", "where", "found"], cells),
-        _section("May be claimed", words.may_claim(result) or ["Nothing yet."]),
-        _section("May not be claimed", words.may_not_claim(result)),
+        _section("May be claimed", may_claim(result) or ["Nothing yet."]),
+        _section("May not be claimed", may_not_claim(result)),
         _section("Notices", result.notices),
         _section("How it was counted", words.signature_lines(result)),
     ]

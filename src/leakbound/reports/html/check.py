@@ -10,6 +10,12 @@ from leakbound.gates import evidence
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.reports.charts.specs import STATUSES, Cell, Dot, Dots, Grid, Square
 from leakbound.reports.content import check as words
+from leakbound.reports.content.claims import (
+    is_judged_by_point,
+    matrix_grid,
+    may_claim,
+    may_not_claim,
+)
 from leakbound.reports.content.numbers import level, share
 from leakbound.reports.content.sentences import SYNTHETIC
 from leakbound.reports.content.sign_off import sign_off
@@ -34,7 +40,7 @@ _UNMEASURED = Estimate(None, None, None)
 
 
 def check_part(result: Check) -> Part:
-    may, may_not = words.may_claim(result), words.may_not_claim(result)
+    may, may_not = may_claim(result), may_not_claim(result)
     rules = [
         [
             Cell(rule.name),
@@ -134,7 +140,7 @@ def _rule(number: int, rule: RuleOutcome) -> Dots:
 
 
 def _matrix(result: Check) -> Iterator[Grid]:
-    domains, rows = words.matrix_grid(result)
+    domains, rows = matrix_grid(result)
     shown, more = first_of(domains, "domain", MOST_MATRIX_COLUMNS)
     labels, more_labels = first_of(list(rows), "label", MOST_LABELS)
     decides = (
@@ -162,7 +168,7 @@ def _square(claim: Claim | None) -> Square | None:
         return Square(Cell("no floor", note))
     if claim.claimed:
         note += ", claimed"
-    if words.is_judged_by_point(claim):
+    if is_judged_by_point(claim):
         note += ", point estimate only"
     cell = Cell("", note, claim.verdict)
     return Square(cell, 0.3 if claim.spans else 0, STATUSES[claim.verdict][0])

@@ -9,6 +9,13 @@ from leakbound.core.wording import counted
 from leakbound.gates.evidence import Check, Claim, RuleOutcome
 from leakbound.gates.lock import lock_sentence
 from leakbound.reports.content import check as words
+from leakbound.reports.content.claims import (
+    matrix_grid,
+    matrix_legend,
+    matrix_word,
+    may_claim,
+    may_not_claim,
+)
 from leakbound.reports.content.sentences import release_lines
 from leakbound.reports.terminal.layout import (
     WIDTH,
@@ -35,8 +42,8 @@ def check_lines(result: Check, *, all_labels: bool = False) -> list[Text]:
         _lock(result),
         _matrix(result),
         [line for rule in result.rules for line in _rule(result, rule, most)],
-        _list("May be claimed", words.may_claim(result) or ["Nothing yet."], None),
-        _list("May not be claimed", words.may_not_claim(result), most),
+        _list("May be claimed", may_claim(result) or ["Nothing yet."], None),
+        _list("May not be claimed", may_not_claim(result), most),
         paragraphs(release_lines(result.release), "")
         + paragraphs(words.signature_lines(result), "dim", hang=2),
     ]
@@ -52,12 +59,12 @@ def _lock(result: Check) -> list[Text]:
 
 def _matrix(result: Check) -> list[Text]:
     def cell(claim: Claim | None) -> Cell:
-        word = words.matrix_word(claim)
+        word = matrix_word(claim)
         if claim and word.startswith(claim.verdict):
             return Text.assemble(verdict(claim.verdict), word.removeprefix(claim.verdict))
         return styled(word, "dim")
 
-    domains, rows = words.matrix_grid(result)
+    domains, rows = matrix_grid(result)
     if not rows:
         return []
     room = WIDTH - min(max(map(cell_len, rows)), 30)
@@ -66,7 +73,7 @@ def _matrix(result: Check) -> list[Text]:
     for some in (domains[at : at + step] for at in range(0, len(domains), step)):
         cells = [[label, *(cell(row.get(name)) for name in some)] for label, row in rows.items()]
         lines += table(["label", *some], cells, "<" * (len(some) + 1))
-    return lines + paragraph(words.matrix_legend(result), "dim")
+    return lines + paragraph(matrix_legend(result), "dim")
 
 
 def _rule(result: Check, rule: RuleOutcome, most: int | None) -> list[Text]:
