@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from leakbound.analysis.shared.signature import ANYTIME
 from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE
 from leakbound.core.wording import counted, listing
 from leakbound.gates.evidence import Cell, Check, Claim
@@ -24,6 +25,7 @@ def is_judged_by_point(claim: Claim) -> bool:
 def may_claim(result: Check) -> list[str]:
     """Write one sentence for each domain and each set of rules that its labels met."""
     synthetic = {suite.name for suite in result.suites if suite.synthetic}
+    reviews = {one.name for one in result.suites if f"interval={ANYTIME}:" in one.signature}
     held = [
         (suite.name, "all labels together", _floors_met_overall(result, suite.name))
         for suite in result.suites
@@ -34,7 +36,8 @@ def may_claim(result: Check) -> list[str]:
     labels = defaultdict(list)
     for domain, label, grounds in (one for one in held if one[2]):
         met = " and ".join(_statement(result, cell) for cell in _highest_floors(result, grounds))
-        basis = f"On {domain} ({counted(grounds[0].documents, 'document')}"
+        unit = "reviewed passage" if grounds[0].suite in reviews else "document"
+        basis = f"On {domain} ({counted(grounds[0].documents, unit)}"
         basis += ", synthetic, so diagnostic only)" if grounds[0].suite in synthetic else ")"
         labels[basis, met].append(label)
     return [f"{basis}, for {listing(names, 50)}: {met}." for (basis, met), names in labels.items()]
@@ -114,7 +117,8 @@ def _statement(result: Check, cell: Cell) -> str:
             f"{required.metric}{how} was at least {required.limit:g} on these [point estimate only]"
         )
     kind, _, confidence = counted_by["interval"].partition(":")
-    caveat = "" if kind == "guarded" else f" by the {kind} interval, which can overclaim"
+    caveats = {"guarded": "", ANYTIME: ", allowing for what the reviewers miss"}
+    caveat = caveats.get(kind, f" by the {kind} interval, which can overclaim")
     floor = f"{required.metric}{how} is at least {required.limit:g}"
     return f"{floor}, with {confidence}% confidence{caveat}"
 
