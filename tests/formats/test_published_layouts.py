@@ -164,3 +164,7 @@ def test_span_labels_take_the_names_of_their_own_column_only():
     assert read(rows) == [(TEXT, [("0", "Ana Roe")])]
     rows.features["spans"] = [{"Label": {"names": ["PER"]}}]
     assert read(rows) == ANA
+
+
+def test_the_splits_of_a_data_set_are_not_taken_for_a_record():
+    assert 'data["test"]' in refusal(read, {"test": DataSet([{"text": TEXT, "spans": []}])})

@@ -261,6 +261,9 @@ class Source:
             return file.read(_HEAD_BYTES)
 
     def _listed(self, given: Any, name: str) -> list[Any]:
+        if isinstance(given, Mapping) and any(hasattr(one, "features") for one in given.values()):
+            remedy = 'Give one of them, as in data["test"].'
+            raise InputError(Fault("it holds the splits of a Hugging Face data set", remedy, name))
         if isinstance(given, Document | Mapping):
             return [given]
         if hasattr(given, "columns") and hasattr(given, "to_dict"):
