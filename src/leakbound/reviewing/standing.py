@@ -97,6 +97,8 @@ class Standing:
                 mend = " If they have left, another reviewer is given their passages again."
             if planted:
                 cause = f"has caught {caught} of {counted(planted, 'planted leak')}"
+            elif len(own) < _FEWEST_TO_FORECAST:
+                cause = "has met no planted leak yet"
             else:
                 cause = "has met no planted leak, as the detector's masks are few or none"
             said.append(

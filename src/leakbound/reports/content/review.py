@@ -10,11 +10,11 @@ def what_leaks(result: ReviewResult) -> list[str]:
     overall, recall = result.overall, result.overall.masked_recall
     passages = f"{result.passages:,} of {counted(result.corpus_passages, 'passage')}"
     if recall.value is None:
-        return [f"No PII has been marked so far, in {passages}."]
+        return [f"No PII has been marked so far, after {passages}."]
     verb = "leaks" if overall.leaks == 1 else "leak"
     return [
         f"{overall.leaks:,} of {counted(recall.total or 0, 'marked span')} {verb} "
-        f"({percent(1 - recall.value)}), in {passages}.",
+        f"({percent(1 - recall.value)}), after {passages}.",
         f"That is about {amount(overall.leaks_per_1000_documents.value)} leaks per 1,000 documents "
         f"({amount_range(overall.leaks_per_1000_documents)}).",
     ]
