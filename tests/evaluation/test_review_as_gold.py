@@ -150,6 +150,9 @@ def test_every_command_takes_the_folder(careful, tmp_path):
     assert "120 passages" in (tmp_path / "page.html").read_text()
     assert run("evaluate", folder, found, "-o", folder.parent / "corpus.jsonl").status == 2
     assert check(tmp_path, folder, found, 'metric = "masked_recall"\nat_least = 0.7') == 0
+    claims = " ".join(str(leakbound.check(tmp_path / "policy.toml")).split())
+    assert "(120 reviewed passages)" in claims
+    assert "95% confidence, allowing for what the reviewers miss" in claims
 
 
 def test_a_difference_allows_for_pii_that_only_one_detector_may_find(careful):
