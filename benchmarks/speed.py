@@ -3,7 +3,7 @@
 Usage: python benchmarks/speed.py [DOCUMENTS] [--all]
 
 It compares `evaluate` with seqscore, `--redacted` with offsets, and `check` with `evaluate`, in
-about two minutes. `--all` adds the other commands, `--redacted` on the whole workload, and every
+under two minutes. `--all` adds the other commands, `--redacted` on the whole workload, and every
 slower peer that is installed. The planted counts are checked.
 """
 
@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from locations import DATA, SHARED, TOOLS
-from timing import ROUNDS, Cost, alternating, cost_of, table
+from timing import Cost, alternating, cost_of, table
 
 SLOWER_PEERS = ("seqeval", "nervaluate", "spacy")
 REDACTED_DOCUMENTS = 10_000
@@ -103,7 +103,7 @@ def time_check() -> None:
         "evaluate --by": partial(run, "evaluate", *files, "--by=cust", "--json"),
         "check": partial(run, "check", MANY_SLICES / "policy.toml", "--json"),
     }
-    table(alternating(jobs))
+    table(alternating(jobs, rounds=3))
 
 
 def time_other_commands(folder: Path) -> None:
@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="add the slower peers and commands")
     arguments = parser.parse_args()
     documents = arguments.documents
-    print(f"{documents:,} documents of 10 gold spans; median (least-most) of {ROUNDS} rounds.")
+    print(f"{documents:,} documents of 10 gold spans; ratios are the median (least-most) of the rounds.")
     # pip compiled the peers when it installed them; an editable install may have no bytecode.
     compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     slower = filter(importlib.util.find_spec, SLOWER_PEERS) if arguments.all else ()
