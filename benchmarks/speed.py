@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="add the slower peers and commands")
     arguments = parser.parse_args()
     documents = arguments.documents
-    print(f"{documents:,} documents of 10 gold spans; ratios are the median (least-most) of the rounds.")
+    print(f"{documents:,} documents of 10 gold spans; median ratios, with the least and most.")
     # pip compiled the peers when it installed them; an editable install may have no bytecode.
     compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     slower = filter(importlib.util.find_spec, SLOWER_PEERS) if arguments.all else ()

@@ -1,19 +1,18 @@
 """Validate the spans that a file gives, and turn them into arrays of code point offsets."""
 
-import struct
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import islice
 from operator import attrgetter
 
 import numpy as np
 
-from leakbound.core.arrays import Floats, Ints, packed, starts_of
-from leakbound.core.corpus import Spans, no_scores
+from leakbound.core.arrays import Ints, packed, starts_of
+from leakbound.core.corpus import Spans
 from leakbound.core.wording import counted
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report
 from leakbound.formats.corpus.find_values import place_values
+from leakbound.formats.corpus.span_columns import Labels, clipped, offset_column, score_column
 from leakbound.formats.corpus.surfaces import is_alike, is_same, labels_that_are_text
 from leakbound.formats.corpus.unread import settle_unread
 from leakbound.formats.records import (
@@ -28,28 +27,9 @@ from leakbound.formats.records import (
 
 UNKNOWN_LENGTH = 2**31 - 1
 _LONGEST_LABEL, _NOT_SHOWN = 200, "(a piece of the text)"
-_MAX_OFFSET = 2**62
 _SURFACE = attrgetter("text")
 # A cause is looked for in this much of a document, so that a fault stays quick to report.
 _DIAGNOSED_SPANS, _DIAGNOSED_CHARACTERS = 200, 1_000_000
-
-
-class Labels(dict[str, int]):
-    """Numbers the labels in the order in which they are first looked up."""
-
-    def __init__(self) -> None:
-        self.refused: set[str] = set()  # those that are pieces of the text, and must not be shown
-
-    def __missing__(self, label: str) -> int:
-        self[label] = len(self)
-        return self[label]
-
-    def codes_of(self, marks: Sequence[RawSpan]) -> Ints:
-        if len(self) < len(marks):
-            known = dict(self)  # a plain dict is quicker, and new labels are rare
-            with suppress(KeyError):
-                return packed([known[mark.label] for mark in marks], "i")
-        return packed([self[mark.label] for mark in marks], "i")
 
 
 def any_needs_text(batch: Sequence[Record], reading: Reading) -> bool:
@@ -87,7 +67,8 @@ def checked_spans(
         marks += record.spans
     sizes = packed([len(record.spans) for record in batch], "q")
     owner = np.repeat(np.arange(len(batch)), sizes)
-    start, end = _offsets([mark.start for mark in marks]), _offsets([mark.end for mark in marks])
+    start = offset_column([mark.start for mark in marks])
+    end = offset_column([mark.end for mark in marks])
     known = len(labels)
     label = labels.codes_of(marks)
     wrong = (start < 0) | (end <= start) | (end > lengths[owner])
@@ -112,7 +93,7 @@ def checked_spans(
             if remedies[of] is None or remedies.setdefault(~of, problem[0]) == problem[0]:
                 report(reading, record, problem[0], remedies[of] or problem[1], span=span)
     document = numbers.astype(np.int32)[owner]
-    return Spans(document, start.astype(np.int32), end.astype(np.int32), label, _scores(marks))
+    return Spans(document, start.astype(np.int32), end.astype(np.int32), label, score_column(marks))
 
 
 def _refuse_text_as_labels(
@@ -244,23 +225,6 @@ def _likely_remedy(record: Record, reading: Reading) -> str | None:
     return None
 
 
-def _offsets(given: list[int]) -> Ints:
-    try:
-        return packed(given, "q")
-    except struct.error:
-        return np.array([max(-_MAX_OFFSET, min(one, _MAX_OFFSET)) for one in given], np.int64)
-
-
-def _scores(marks: list[RawSpan]) -> Floats:
-    scores = [mark.score for mark in marks]
-    if scores[:1] in ([], [None]) and scores.count(None) == len(scores):
-        return no_scores(len(marks))
-    try:
-        return packed(scores, "d")
-    except struct.error:  # some are None
-        return np.array(scores, np.float64)
-
-
 def _is_unusable_label(label: str) -> bool:
     broken = not label.isascii() and any("\ud800" <= one <= "\udfff" for one in label)
     return not label.strip() or len(label) > _LONGEST_LABEL or broken
@@ -275,9 +239,7 @@ def _problem(record: Record, at: int, length: int, reading: Reading) -> tuple[st
     if cause is None:
         return None
     shown = record.given[at] if record.given and at < len(record.given) else mark
-    start, end = (
-        max(-_MAX_OFFSET, min(offset, _MAX_OFFSET)) for offset in (shown.start, shown.end)
-    )
+    start, end = clipped(shown.start), clipped(shown.end)
     span = "a value" if is_value else f"span {start}-{end}"
     return f"{span} {cause[0].replace('{}', f'document {shown_id(record.id)}')}", cause[1]
 

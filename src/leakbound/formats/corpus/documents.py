@@ -12,8 +12,9 @@ from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Faults
 from leakbound.formats.annotators import versions
 from leakbound.formats.corpus.batches import batches, report, report_repeated_id
-from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, Labels, checked_spans
+from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, checked_spans
 from leakbound.formats.corpus.pairing import adopt_text
+from leakbound.formats.corpus.span_columns import Labels
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record, UnplacedValue, shown_id
 from leakbound.formats.registry import every_record, read_records

@@ -13,8 +13,9 @@ from leakbound.core.corpus import Block, Corpus
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.meta import Meta
 from leakbound.formats.corpus.batches import batches, report_repeated_id
-from leakbound.formats.corpus.check_spans import Labels, checked_spans
+from leakbound.formats.corpus.check_spans import checked_spans
 from leakbound.formats.corpus.entities import Entities
+from leakbound.formats.corpus.span_columns import Labels
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.parsing.json_values import encoded
 from leakbound.formats.records import Reading, ReadOptions, Record, Role

@@ -6,10 +6,11 @@ from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.errors import require_choice
 from leakbound.core.options import READING, flag
 from leakbound.formats.corpus.batches import batches
-from leakbound.formats.corpus.check_spans import Labels, checked_spans
+from leakbound.formats.corpus.check_spans import checked_spans
 from leakbound.formats.corpus.gold import ContentDigest
 from leakbound.formats.corpus.offset_hints import misfit_notices
 from leakbound.formats.corpus.pairing import Pairing
+from leakbound.formats.corpus.span_columns import Labels
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record
 from leakbound.formats.registry import read_records

@@ -18,9 +18,10 @@ from leakbound.core.errors import InputError
 from leakbound.core.meta import Meta
 from leakbound.core.options import READING
 from leakbound.formats.corpus.batches import batches
-from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, Labels, checked_spans, needs_text
+from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, checked_spans, needs_text
 from leakbound.formats.corpus.gold import opening_texts, read_gold, texts_again
 from leakbound.formats.corpus.offset_hints import misfit_notices
+from leakbound.formats.corpus.span_columns import Labels
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import Reading, ReadOptions, Record, Role
 from leakbound.formats.registry import read_records, shards_of

@@ -89,10 +89,15 @@ def _ranges_not_kept(left: Tokens, aligned: set[int], kept: bytearray) -> list[t
 
 
 def _gaps(left: Tokens, right: Tokens, path: list[Pair]) -> dict[int, tuple[range, range]]:
-    """Return the tokens of both sides between aligned words, by the number of words before."""
+    """Return the tokens of both sides between aligned words, by the number of words before.
+
+    Return none if every word of the output is aligned, since no remains can then be found.
+    """
     is_word = left.is_word
-    words = [(-1, -1), *[pair for pair in path if is_word[pair[0]]]]
-    words.append((len(left.keys), len(right.keys)))
+    aligned = [pair for pair in path if is_word[pair[0]]]
+    if len(aligned) == right.is_word.count(True):
+        return {}
+    words = [(-1, -1), *aligned, (len(left.keys), len(right.keys))]
     return {
         number: (range(i + 1, next_i), range(j + 1, next_j))
         for number, ((i, j), (next_i, next_j)) in enumerate(pairwise(words))
