@@ -1,13 +1,22 @@
 """Confidence intervals and p-values for the paired difference between two detectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import ndtri
 
 from leakbound.core.arrays import Flags, Floats, Ints
-from leakbound.stats.intervals import RESAMPLES, Bounds, batch_sizes, bounds, totals_of
+from leakbound.stats.intervals import (
+    FEW_ROWS,
+    RESAMPLES,
+    Bounds,
+    batch_sizes,
+    bounds,
+    quantile_of,
+    totals_of,
+)
 from leakbound.stats.sums import Sums
 from leakbound.stats.verdicts import POWER, documents_needed
 
@@ -97,14 +106,17 @@ class PairedBootstrap:
     def __init__(self, hits: Floats, totals: Floats, seed: int) -> None:
         """Take a row for each unit, and a column for each share: baseline, then candidate."""
         rows, counts = _distinct_rows(np.hstack([hits, totals]))
-        rng = np.random.default_rng(seed)
-        extra = rng.exponential(size=(RESAMPLES, 1))
-        draws = (rng.standard_gamma(counts, (n, len(counts))) for n in batch_sizes(len(rows)))
-        sums = np.vstack([totals_of(draw, rows) for draw in draws])
+        weights = _kept_weights if len(rows) <= FEW_ROWS else _weights
+        draws = iter(weights(tuple(counts.tolist()), seed))
+        extra = next(draws)
+        # A row for each column of counts, so that the arithmetic runs along the draws.
+        sums = np.concatenate([totals_of(draw, rows) for draw in draws]).T.copy()
         typical = np.maximum((totals**2).sum(axis=0) / np.maximum(totals.sum(axis=0), 1e-300), 1)
-        drawn, whole = np.hsplit(sums, 2)
-        self._with_miss = np.hsplit(drawn / (whole + extra * typical), 2)
-        self._with_hit = np.hsplit((drawn + extra * typical) / (whole + extra * typical), 2)
+        columns, added = len(typical), typical[:, None] * extra
+        drawn, whole, half = sums[:columns], sums[columns:] + added, columns // 2
+        with_miss, with_hit = drawn / whole, (drawn + added) / whole
+        self._with_miss = with_miss[:half].T, with_miss[half:].T
+        self._with_hit = with_hit[:half].T, with_hit[half:].T
 
     def interval(
         self, metric: Callable[[Floats], Floats], confidence: float
@@ -117,22 +129,38 @@ class PairedBootstrap:
         return max(worst.quantile(tail), -1), min(-best.quantile(tail), 1), p
 
 
+def _weights(counts: tuple[float, ...], seed: int) -> Iterator[Floats]:
+    """Yield the extra unit's weight in every draw, and then batches of the rows' weights."""
+    rng, shapes = np.random.default_rng(seed), np.array(counts)
+    yield rng.exponential(size=RESAMPLES)
+    for size in batch_sizes(len(counts)):
+        yield rng.standard_gamma(shapes, (size, len(counts)))
+
+
+@lru_cache(maxsize=64)
+def _kept_weights(counts: tuple[float, ...], seed: int) -> list[Floats]:
+    return list(_weights(counts, seed))
+
+
 class _Tail:
     """The lower tail of some draws, extrapolated by an exponential, which errs wide."""
 
     def __init__(self, draws: Floats) -> None:
-        self._draws = draws
-        self._edge = float(np.quantile(draws, _COUNTED_TAIL))
-        self._scale = max(float(np.mean(self._edge - draws[draws <= self._edge])), 1e-12)
+        self._draws, self._ordered = draws, np.sort(draws)
+        self._edge = quantile_of(self._ordered, _COUNTED_TAIL)
+
+    @property
+    def _scale(self) -> float:
+        return max(float(np.mean(self._edge - self._draws[self._draws <= self._edge])), 1e-12)
 
     def quantile(self, share: float) -> float:
         if share >= _COUNTED_TAIL:
-            return float(np.quantile(self._draws, share))
+            return quantile_of(self._ordered, share)
         return self._edge + self._scale * float(np.log(share / _COUNTED_TAIL))
 
     def share_below_zero(self) -> float:
         if self._edge <= 0:
-            return float(np.mean(self._draws <= 0))
+            return int(self._ordered.searchsorted(0, "right")) / len(self._ordered)
         return _COUNTED_TAIL * float(np.exp(-self._edge / self._scale))
 
 
@@ -151,8 +179,12 @@ def _excludes_zero(found: Bounds) -> Flags:
 def _distinct_rows(rows: Floats) -> tuple[Floats, Floats]:
     """Return the distinct rows and their counts, in an order that ignores the input's."""
     key = np.zeros(len(rows))
-    rng = np.random.default_rng(0)
-    for column in rows.T:
-        key += column * rng.random()
+    for column, factor in zip(rows.T, _random_factors(rows.shape[1]), strict=True):
+        key += column * factor
     _, first, counts = np.unique(key, return_index=True, return_counts=True)
     return rows[first], counts.astype(np.float64)
+
+
+@cache
+def _random_factors(size: int) -> Floats:
+    return np.random.default_rng(0).random(size)

@@ -1,6 +1,7 @@
 """Confidence intervals for a proportion, and for F-scores. A total of zero gives NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from leakbound.stats.sums import Sums
 
 RESAMPLES = 2000
 _DRAWS_AT_ONCE = 2_000_000
+FEW_ROWS = 16  # small slices recur, so the draws for this many distinct rows are kept
 
 
 class Bounds(NamedTuple):
@@ -61,11 +63,25 @@ _LOWER_BOUNDS: dict[str, Callable[[Sums, Floats], Floats]] = {
 
 def resampled_totals(units: Floats, seed: int, resamples: int = RESAMPLES) -> Floats:
     """Bootstrap the rows and return each resample's column sums. Row order has no effect."""
-    distinct, counts = np.unique(units, axis=0, return_counts=True)
-    rng = np.random.default_rng(seed)
-    sizes = batch_sizes(len(distinct), resamples)
-    draws = (rng.multinomial(len(units), counts / len(units), size) for size in sizes)
-    return np.concatenate([totals_of(draw, distinct) for draw in draws])
+    ordered = units[np.lexsort(units.T[::-1])]
+    edges = np.flatnonzero(
+        np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1), [True]])
+    )
+    distinct, counts = ordered[edges[:-1]], tuple((edges[1:] - edges[:-1]).tolist())
+    draws = _kept_resamples if len(counts) <= FEW_ROWS else _resamples
+    return np.concatenate([totals_of(draw, distinct) for draw in draws(counts, seed, resamples)])
+
+
+def _resamples(counts: tuple[int, ...], seed: int, resamples: int) -> Iterator[Floats]:
+    """Yield batches of resamples, each of which says how often it draws each distinct row."""
+    rng, units = np.random.default_rng(seed), sum(counts)
+    for size in batch_sizes(len(counts), resamples):
+        yield rng.multinomial(units, np.array(counts) / units, size).astype(np.float64)
+
+
+@lru_cache(maxsize=64)
+def _kept_resamples(counts: tuple[int, ...], seed: int, resamples: int) -> list[Floats]:
+    return list(_resamples(counts, seed, resamples))
 
 
 def batch_sizes(rows: int, resamples: int = RESAMPLES) -> list[int]:
@@ -85,9 +101,15 @@ def bootstrap_bounds(k: Floats, m: Floats, confidence: float, seed: int) -> tupl
     if not m.any():
         return np.nan, np.nan
     hits, totals = resampled_totals(np.stack([k, m], axis=1), seed).T
-    shares = hits[totals > 0] / totals[totals > 0]
-    low, high = np.quantile(shares, [(1 - confidence) / 2, (1 + confidence) / 2])
-    return float(low), float(high)
+    shares = np.sort(hits[totals > 0] / totals[totals > 0])
+    return quantile_of(shares, (1 - confidence) / 2), quantile_of(shares, (1 + confidence) / 2)
+
+
+def quantile_of(ordered: Floats, share: float) -> float:
+    """Do `np.quantile` on sorted values, without its overhead, which a slice pays many times."""
+    at, part = divmod((len(ordered) - 1) * share, 1)
+    below, above = ordered.item(int(at)), ordered.item(min(int(at) + 1, len(ordered) - 1))
+    return below + (above - below) * part if part < 0.5 else above - (above - below) * (1 - part)
 
 
 def f_score(precision: Floats, recall: Floats, beta: float = 1.0) -> Floats:

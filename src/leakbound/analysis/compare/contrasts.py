@@ -8,7 +8,7 @@ import numpy as np
 
 from leakbound.analysis.compare.differences import Differences, Pair, measure_pairs
 from leakbound.analysis.compare.fairness import ScoresByMatchMode, fairness_notices, winner_notices
-from leakbound.analysis.shared.figures import Estimate, Metrics, number
+from leakbound.analysis.shared.figures import Estimate, Metrics, figures_at
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
 from leakbound.analysis.shared.people.notices import people_notices
 from leakbound.analysis.shared.signature import (
@@ -158,17 +158,16 @@ def compare(
 def change_in(
     paired: Differences, metric: str, cell: int, *, distinguished: bool = False
 ) -> Change:
-    value, low, high = (number(column[cell]) for column in paired.bounds(metric))
-    difference = Estimate(value, low, high)
+    difference = Estimate(*figures_at(paired.bounds(metric), cell))
     gained = lost = None
     if metric in paired.changes and difference.value is not None:
-        gained, lost = (
-            int(paired.tally.counted[f"{n}.{metric}"].k[cell]) for n in ("gained", "lost")
-        )
+        gained = int(paired.tally.counted[f"gained.{metric}"].k.item(cell))
+        lost = int(paired.tally.counted[f"lost.{metric}"].k.item(cell))
     verdict: Finding = "not distinguishable"
     if distinguished and difference.value:
         verdict = "better" if (difference.value > 0) != (metric in LOWER_IS_BETTER) else "worse"
-    baseline, candidate = (s.estimate(metric, cell) for s in (paired.baseline, paired.candidate))
+    baseline = paired.baseline.estimate(metric, cell)
+    candidate = paired.candidate.estimate(metric, cell)
     return Change(baseline, candidate, difference, gained, lost, verdict)
 
 

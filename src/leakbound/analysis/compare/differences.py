@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -120,19 +121,24 @@ class Differences:
     def _resampled(self) -> dict[str, Floats]:
         """For each metric, the bootstrap's lower bounds, upper bounds and p-values by cell."""
         metrics: dict[str, Callable[[Floats], Floats]] = {
-            metric: partial(np.take, indices=RESAMPLED.index(metric), axis=1) for metric in UNPAIRED
+            metric: itemgetter(np.s_[:, RESAMPLED.index(metric)]) for metric in UNPAIRED
         }
         metrics |= {name: partial(_f_score, beta) for name, beta in self.baseline.betas.items()}
         table, options = self._tallies.sides.table, self._options
-        found = {metric: np.full((3, self.baseline.slicing.cells), np.nan) for metric in metrics}
+        found = np.full((len(metrics), 3, self.baseline.slicing.cells), np.nan)
+        hits = np.column_stack([share.hits for share in table.shares.values()])
+        totals = np.column_stack([share.total for share in table.shares.values()])
+        known: dict[tuple[bytes, float], int] = {}  # small slices often have the same counts
         for cell in np.flatnonzero(self._tallies.sides.documents).tolist():
-            entries = table.entries(cell)
-            hits = np.column_stack([share.hits[entries] for share in table.shares.values()])
-            totals = np.column_stack([share.total[entries] for share in table.shares.values()])
-            draws = PairedBootstrap(hits, totals, options.seed)
-            for metric, of_shares in metrics.items():
-                found[metric][:, cell] = draws.interval(of_shares, float(self._levels[cell]))
-        return found
+            entries, level = table.entries(cell), float(self._levels[cell])
+            own = hits[entries], totals[entries]
+            first = known.setdefault((own[0].tobytes() + own[1].tobytes(), level), cell)
+            if first == cell:
+                draws = PairedBootstrap(*own, options.seed)
+                found[:, :, cell] = [draws.interval(one, level) for one in metrics.values()]
+            else:
+                found[:, :, cell] = found[:, :, first]
+        return dict(zip(metrics, found, strict=True))
 
 
 class PairedSlicing(NamedTuple):

@@ -53,6 +53,12 @@ def number(value: Any) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
+def figures_at(limits: Bounds, cell: int) -> tuple[float | None, float | None, float | None]:
+    """Return one cell's value and bounds, with None for NaN."""
+    value, low, high = limits
+    return number(value.item(cell)), number(low.item(cell)), number(high.item(cell))
+
+
 def estimates_of(limits: Bounds, sums: Sums | None = None) -> list[Estimate]:
     """Return an estimate for each cell, with its hits and total if `sums` is given."""
     figures = zip(*(map(number, np.atleast_1d(column).tolist()) for column in limits), strict=True)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from leakbound.analysis.shared.figures import Estimate, Metrics, number
+from leakbound.analysis.shared.figures import Estimate, Metrics, figures_at
 from leakbound.analysis.shared.people.exposure import Exposure
 from leakbound.analysis.shared.people.grouping import people_of
 from leakbound.analysis.shared.population import unmeasured_by_cell, with_unmeasured
@@ -73,12 +73,12 @@ class Measurement:
         return found | {metric: scores(beta) for metric, beta in self.betas.items()}
 
     def estimate(self, metric: str, cell: int) -> Estimate:
-        value, low, high = (number(column[cell]) for column in self.bounds[metric])
+        value, low, high = figures_at(self.bounds[metric], cell)
         if metric in self.betas:
             return Estimate(value, low, high)
         sums = self._counted[metric]
         spans = int(self._false_spans[cell]) if metric == "false_alarm_rate" else None
-        return Estimate(value, low, high, int(sums.k[cell]), int(sums.m[cell]), spans)
+        return Estimate(value, low, high, int(sums.k.item(cell)), int(sums.m.item(cell)), spans)
 
     def metrics(self, cell: int) -> Metrics:
         return Metrics(**{metric: self.estimate(metric, cell) for metric in self.bounds})
@@ -120,10 +120,14 @@ class Measurement:
             return Bounds(*(np.where(sums.m > 0, column, np.nan) for column in found))
         if options.interval != "bootstrap":
             return bounds(sums, options.interval, options.confidence)
-        low, high = np.full((2, self.slicing.cells), np.nan)
-        for cell in np.flatnonzero(sums.m).tolist():
+        # With no hit or no miss, every resample has the same share.
+        low, high = sums.share, sums.share
+        known: dict[bytes, tuple[float, float]] = {}  # small slices often have the same counts
+        for cell in np.flatnonzero((sums.k > 0) & (sums.k != sums.m)).tolist():
             k, m = self.tally.of(metric).table.per_unit(metric, cell)
-            low[cell], high[cell] = bootstrap_bounds(k, m, options.confidence, options.seed)
+            if (key := k.tobytes() + m.tobytes()) not in known:
+                known[key] = bootstrap_bounds(k, m, options.confidence, options.seed)
+            low[cell], high[cell] = known[key]
         return Bounds(sums.share, low, high)
 
 
