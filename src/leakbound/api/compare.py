@@ -3,7 +3,13 @@
 from typing import TYPE_CHECKING, Unpack
 
 from leakbound.analysis.compare import contrasts as analysis
-from leakbound.analysis.compare.systems import System, entrants_of, systems_of, with_pairs
+from leakbound.analysis.compare.systems import (
+    System,
+    crossed_pairs,
+    entrants_of,
+    systems_of,
+    with_pairs,
+)
 from leakbound.analysis.shared.signature import scorer_for
 from leakbound.api.keywords import Keywords
 from leakbound.api.origin import Origin
@@ -12,9 +18,11 @@ from leakbound.formats.files.source import Documents
 from leakbound.inputs.load import load_gold
 from leakbound.inputs.options import options_of
 from leakbound.inputs.predictions import names_detector, refuse_detector_options
+from leakbound.reports.files import frames, tables
 from leakbound.reports.terminal.comparison import comparison_lines
 
 if TYPE_CHECKING:
+    import polars
     from rich.text import Text
 
 
@@ -23,6 +31,14 @@ class Comparison(Result, analysis.Comparison, frozen=True, dict=True):
 
     def _lines(self) -> "list[Text]":
         return comparison_lines(self)
+
+    def to_frame(self) -> "polars.DataFrame":
+        """A row for each metric of each mean, run, mean difference and difference."""
+        return frames.comparison_frame(self)
+
+    def to_markdown(self) -> str:
+        """Tables for a model card: the systems, their differences, and any regressions."""
+        return tables.comparison_markdown(self)
 
 
 def compare(
@@ -40,7 +56,8 @@ def compare(
         refuse_detector_options(chosen)
     corpus = load_gold(gold, chosen)
     entrants, pairs = with_pairs(entrants_of(systems, corpus, chosen), corpus, chosen)
-    result = Comparison._of(analysis.compare(corpus, entrants, pairs, chosen))
+    crossed = crossed_pairs(systems, entrants, pairs)
+    result = Comparison._of(analysis.compare(corpus, entrants, pairs, chosen, crossed))
     last = entrants[-1]
     note = f"The predictions are those of {last.name}."
     origin = Origin(lambda: scorer_for(corpus, last.predictions, chosen), chosen, note)

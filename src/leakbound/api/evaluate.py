@@ -63,6 +63,12 @@ class Evaluation(FalseUnlessPassed, analysis.Evaluation, frozen=True, dict=True)
         """A row for each slice, label and metric. The overall rows have null for both."""
         return frames.frame(self)
 
+    def to_markdown(self) -> str:
+        """Tables for a model card: overall, by label and by slice."""
+        from leakbound.reports.files.tables import evaluation_markdown
+
+        return evaluation_markdown(self)
+
     def save_labels(self, path: StrPath) -> None:
         """Write the label mapping as a file for `labels=`, to edit or to pin it."""
         write_atomically(path, pinned_text(self.mapping, self.classes, self.merged_labels).encode())

@@ -53,8 +53,27 @@ class Result:
         return msgspec.json.format(msgspec.json.encode(self)).decode()
 
     def save(self, path: StrPath) -> None:
-        """Write the file that `leakbound.load` opens."""
-        write_atomically(path, self.to_json().encode() + b"\n")
+        """Write a table if the name ends in .csv or .md, or else JSON for `leakbound.load`."""
+        writers = {".csv": self._csv, ".md": self._markdown, ".markdown": self._markdown}
+        write = writers.get(Path(path).suffix.lower())
+        write_atomically(path, (write() if write else self.to_json() + "\n").encode())
+
+    def _markdown(self) -> str:
+        """Return the result's own Markdown, or failing that its screen."""
+        from leakbound.reports.files.tables import screen_markdown
+
+        if hasattr(self, "to_markdown"):
+            return str(self.to_markdown())
+        return screen_markdown(repr(self), getattr(self, "notices", ()))
+
+    def _csv(self) -> str:
+        """Return the result's table with the signature in each row, or every value of its JSON."""
+        from leakbound.reports.files.tables import csv_text, leaves
+
+        if not hasattr(self, "to_frame"):
+            return csv_text(("key", "value"), leaves(self.to_dict()))
+        frame, signature = self.to_frame(), getattr(self, "signature", None)
+        return csv_text([*frame.columns, "signature"], ([*row, signature] for row in frame.rows()))
 
     def save_html(self, path: StrPath, *others: "Result", show_text: bool = False) -> None:
         """Write the report as one self-contained page, with any `others` on it too.

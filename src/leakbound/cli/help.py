@@ -17,6 +17,13 @@ from typer.core import TyperCommand, TyperGroup
 _STATUSES = (
     "Exit status: 0 fine, 1 a gate failed, 2 bad input, 3 not enough evidence, 4 something broke."
 )
+# By command, the options that most people need, in the order in which its help lists them first.
+_COMMON = {
+    "evaluate": (
+        *("detector", "by", "only", "floor", "ceiling", "threshold", "match", "labels"),
+        *("cluster", "html", "output", "json"),
+    )
+}
 _FLAG_COLUMN, _NAME_COLUMN = 26, 13
 
 
@@ -41,7 +48,7 @@ class Command(TyperCommand):
         for paragraph in prose:
             lines += ["", *_wrapped(paragraph)]
         lines += [*_heading("Examples"), *(f"  {example}" for example in examples)]
-        formatter.write("\n".join([*lines, *_panels(shown)]))
+        formatter.write("\n".join([*lines, *_panels(shown, _COMMON.get(self.name or "", ()))]))
 
 
 def listing_of(
@@ -73,11 +80,15 @@ def _parts(docstring: str | None) -> tuple[list[str], list[str]]:
     return [" ".join(one.split()) for one in prose.split("\n\n")], examples
 
 
-def _panels(parameters: Iterable[Any]) -> list[str]:
-    panels: dict[str, list[str]] = {"Arguments": [], "Options": []}
-    for one in parameters:
+def _panels(parameters: Iterable[Any], common: Sequence[str] = ()) -> list[str]:
+    rest = "More options" if common else "Options"
+    panels: dict[str, list[str]] = {"Arguments": [], "Common options": [], rest: []}
+    places = {name: place for place, name in enumerate(common)}
+    for one in sorted(parameters, key=lambda one: places.get(one.name, len(places))):
         flags = _flags(one)
-        panel = getattr(one, "rich_help_panel", None) or ("Options" if flags else "Arguments")
+        panel = getattr(one, "rich_help_panel", None) or (rest if flags else "Arguments")
+        if one.name in common:
+            panel = "Common options"
         value = "" if getattr(one, "is_flag", False) else one.metavar
         name = f"{flags} {value}".strip()
         panels.setdefault(panel, []).extend(_row(name, one.help or "", _FLAG_COLUMN))

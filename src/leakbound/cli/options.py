@@ -46,7 +46,13 @@ Accept = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Output = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
+    Path | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="Save the result as JSON, or as a table in a .csv or .md file.",
+    ),
 ]
 
 # The run options that also apply to saved predictions, for commands that run no detector.

@@ -9,9 +9,10 @@ import typer
 
 from leakbound.cli.output import show_notices
 
-# How each of a check's files begins: JSON, Markdown, JUnit XML and the page.
+# How each of a check's files begins: JSON, CSV, Markdown, JUnit XML and the page.
 _OPENING = re.compile(
-    rb'\s*\{\s*"kind":\s*"check"|## leakbound: |<\?xml[^>]*>\s*<testsuites name="leakbound"'
+    rb'\s*\{\s*"kind":\s*"check"|key,value\nkind,check\n|## leakbound: '
+    rb'|<\?xml[^>]*>\s*<testsuites name="leakbound"'
     rb'|(?s:.*)<meta name="generator" content="leakbound'
 )
 

@@ -1,13 +1,15 @@
 """Build a `Comparison`: test whether each metric, label and slice got better or worse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from leakbound.analysis.compare.differences import Differences, Pair, measure_pairs
 from leakbound.analysis.compare.fairness import ScoresByMatchMode, fairness_notices, winner_notices
+from leakbound.analysis.compare.seeds import MeanDifference, SeedRange, mean_difference, seed_ranges
 from leakbound.analysis.shared.figures import Estimate, Metrics, figures_at
 from leakbound.analysis.shared.notices import Watcher, scorer_notices
 from leakbound.analysis.shared.people.notices import people_notices
@@ -65,6 +67,7 @@ class Contrast(msgspec.Struct, frozen=True):
     overall: Row
     labels: dict[str, Row]
     slices: list[PairedSlice]
+    crosses_seeds: bool = False  # the systems' seeds are paired, and these two are not a pair
 
     def changes(self) -> Iterator[tuple[Where, str, Change]]:
         """Yield (slice with its label, metric, change) once for every row and metric."""
@@ -83,14 +86,6 @@ class Run(msgspec.Struct, frozen=True):
     mapping: dict[str, list[str]]
 
 
-class SeedRange(msgspec.Struct, frozen=True):
-    """The lowest and highest figure among a system's training seeds. Not an interval."""
-
-    min: float
-    max: float
-    seeds: int
-
-
 class Comparison(Header, frozen=True, kw_only=True, tag_field="kind", tag="comparison"):
     """The result of `compare`. `overall`, `labels` and `slices` are None with several contrasts."""
 
@@ -101,11 +96,17 @@ class Comparison(Header, frozen=True, kw_only=True, tag_field="kind", tag="compa
     seed_ranges: dict[str, dict[str, SeedRange]]  # by system, then metric
     contrasts: list[Contrast]
     notices: list[str]
+    mean_differences: list[MeanDifference] = msgspec.field(default_factory=list)
 
 
 def compare(
-    gold: Corpus, entrants: Sequence[Entrant], pairs: Sequence[Pair], options: Options
+    gold: Corpus,
+    entrants: Sequence[Entrant],
+    pairs: Sequence[Pair],
+    options: Options,
+    crossed: Container[Pair] = (),
 ) -> Comparison:
+    """Contrast each pair. Those in `crossed` set one seed against another seed's partner."""
     scorers = [scorer_for(gold, entrant.predictions, options) for entrant in entrants]
     units = units_of(gold, options.cluster, options.weight)
     watchers, modes = [Watcher(units) for _ in scorers], [ScoresByMatchMode(one) for one in scorers]
@@ -128,9 +129,11 @@ def compare(
     for a, b in pairs:
         names = runs[a].name, runs[b].name
         differences = [measured.differences[a, b] for measured in slicings]
-        contrasts.append(_contrast(names, differences, 1 - options.confidence, len(pairs)))
+        contrast = _contrast(names, differences, 1 - options.confidence, len(pairs))
+        contrasts.append(replace(contrast, crosses_seeds=(a, b) in crossed))
         notices += fairness_notices(names, runs[a].inputs, runs[b].inputs)
-        notices += winner_notices(names, modes[a], modes[b])
+        if (a, b) not in crossed:
+            notices += winner_notices(names, modes[a], modes[b])
     notices_by_run = [
         [*entrant.predictions.notices, *scorer_notices(scorer), *watcher.notices()]
         for entrant, scorer, watcher in zip(entrants, scorers, watchers, strict=True)
@@ -152,6 +155,7 @@ def compare(
         seed_ranges=_seed_ranges(runs),
         contrasts=contrasts,
         notices=notices + _merge_notices(runs, notices_by_run),
+        mean_differences=_mean_differences(runs, pairs, contrasts),
     )
 
 
@@ -217,14 +221,22 @@ def _significant_cells(slicings: Sequence[Differences], alpha: float) -> set[tup
 
 
 def _seed_ranges(runs: Sequence[Run]) -> dict[str, dict[str, SeedRange]]:
-    ranges: dict[str, dict[str, SeedRange]] = {}
-    for system in dict.fromkeys(run.system for run in runs):
-        seeds = [run.overall for run in runs if run.system == system]
-        for metric, _ in seeds[0].items() if len(seeds) > 1 else ():
-            if values := [value for one in seeds if (value := one[metric].value) is not None]:
-                found = SeedRange(min(values), max(values), len(values))
-                ranges.setdefault(system, {})[metric] = found
-    return ranges
+    by_system: dict[str, list[Metrics]] = {}
+    for run in runs:
+        by_system.setdefault(run.system, []).append(run.overall)
+    ranges = {name: seed_ranges(seeds) for name, seeds in by_system.items() if len(seeds) > 1}
+    return {name: found for name, found in ranges.items() if found}
+
+
+def _mean_differences(
+    runs: Sequence[Run], pairs: Sequence[Pair], contrasts: Sequence[Contrast]
+) -> list[MeanDifference]:
+    by_systems: dict[tuple[str, str], list[dict[str, Estimate]]] = {}
+    for (a, b), contrast in zip(pairs, contrasts, strict=True):
+        if not contrast.crosses_seeds:
+            differences = {metric: one.difference for metric, one in contrast.overall.items()}
+            by_systems.setdefault((runs[a].system, runs[b].system), []).append(differences)
+    return [mean_difference(names, each) for names, each in by_systems.items() if len(each) > 1]
 
 
 def _merge_notices(runs: Sequence[Run], notices_by_run: Sequence[Sequence[str]]) -> list[str]:

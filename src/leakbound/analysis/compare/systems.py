@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from itertools import islice, product
+from itertools import cycle, islice, product
 from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
@@ -160,3 +160,16 @@ def with_pairs(
         remedy = "Give a candidate after the baseline, or a --filter to try on it."
         raise InputError(Fault("there is nothing to compare", remedy))
     return entrants, pairs
+
+
+def crossed_pairs(
+    systems: Sequence[NamedSystem], entrants: Sequence[Entrant], pairs: Sequence[Pair]
+) -> set[Pair]:
+    """Seeds are paired in order if two systems have equally many. Return the other pairs."""
+    seed: list[tuple[int, int]] = []  # for each entrant: its seed, and how many its system has
+    runs = Counter(one.system for one in entrants)
+    for size, system in zip(runs.values(), cycle(systems)):  # filtered copies follow in order
+        seeds = len(system.seeds)
+        # A seed whose runs were repeated has several entrants. Uneven ones are left unpaired.
+        seed += [(at * seeds // size, seeds) if size % seeds == 0 else (0, 1) for at in range(size)]
+    return {(a, b) for a, b in pairs if seed[a][1] == seed[b][1] and seed[a][0] != seed[b][0]}

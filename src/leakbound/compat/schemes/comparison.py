@@ -15,6 +15,7 @@ from leakbound.compat import conlleval
 from leakbound.compat.presidio.evaluation import get_skip_words
 from leakbound.compat.schemes.columns import agreeing_tags, read_columns
 from leakbound.compat.schemes.figures import Comparison, Leak, scheme_of
+from leakbound.compat.schemes.files import scheme_frame, scheme_markdown
 from leakbound.compat.schemes.labelled import Labeller
 from leakbound.compat.schemes.others import OtherSchemes
 from leakbound.compat.schemes.own import OwnSchemes
@@ -32,6 +33,7 @@ from leakbound.inputs.options import Options, names_in, options_of
 from leakbound.labels.resolution import LabelMap
 
 if TYPE_CHECKING:
+    import polars
     from rich.text import Text
 
 _UNSUPPORTED_OPTIONS = ("match", "by", "interval", "confidence", "cluster", "seed")
@@ -42,6 +44,13 @@ class Schemes(Result, Comparison, frozen=True):
 
     def _lines(self) -> "list[Text]":
         return scheme_lines(self)
+
+    def to_frame(self) -> "polars.DataFrame":
+        """A row for each scheme and metric, and one for MEDDOCAN's leak score."""
+        return scheme_frame(self)
+
+    def to_markdown(self) -> str:
+        return scheme_markdown(self)
 
 
 def compare_schemes(

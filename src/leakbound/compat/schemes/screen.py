@@ -7,6 +7,7 @@ from leakbound.core.wording import counted
 from leakbound.reports.content.numbers import share
 from leakbound.reports.terminal.layout import Cell, paragraph, paragraphs, styled, table
 
+KEY = "* Labels are ignored. Token rows count tokens; the rest count spans."
 _PLACES = 4  # as the other tools' figures are usually quoted
 _TITLES = {
     "leakbound_overlap": "leakbound overlap",
@@ -49,7 +50,7 @@ def scheme_lines(result: Comparison) -> list[Text]:
     return [
         *_headline(result, titles),
         *_table(result, "scheme", {name: titles[name] for name in _TITLES}),
-        *paragraph("* Labels are ignored. Token rows count tokens; the rest count spans.", "dim"),
+        *paragraph(KEY, "dim"),
         Text(),
         *_table(result, "as in papers", _PAPER_TITLES),
         *paragraphs([leak_sentence(result)]),
@@ -91,6 +92,13 @@ def departures(result: Comparison) -> list[str]:
 
 
 def _table(result: Comparison, heading: str, titles: dict[str, str]) -> list[Text]:
+    return table(*score_table(result, heading, titles), "<>>>>>")
+
+
+def score_table(
+    result: Comparison, heading: str, titles: dict[str, str]
+) -> tuple[list[str], list[list[Cell]]]:
+    """Return the header and the rows of the schemes that have these titles."""
     rows = [
         [
             titles[name],
@@ -102,7 +110,7 @@ def _table(result: Comparison, heading: str, titles: dict[str, str]) -> list[Tex
         if name in titles
     ]
     header = [heading, "precision", "of predicted", "recall", "of gold", f"F{result.beta or 1:g}"]
-    return table(header, rows, "<>>>>>")
+    return header, rows
 
 
 def _headline(result: Comparison, titles: dict[str, str]) -> list[Text]:

@@ -5,11 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast
+from leakbound.analysis.compare.seeds import MeanDifference, SeedRange
 from leakbound.core.wording import counted
-from leakbound.reports.content.numbers import NOT_MEASURED, percent
+from leakbound.reports.content.numbers import NOT_MEASURED, percent, share
 from leakbound.reports.content.sentences import slice_name
 
 VERDICT_ORDER = ("worse", "better", "not distinguishable")
+LEGEND = (
+    'Differences are the candidate less the baseline. "unclear" is not distinguishable, '
+    "after Holm's correction across all rows; it does not mean equal."
+)
 # Each heading has its key in a run's cost, and the divisor that gives its unit.
 COST_COLUMNS = {
     "median ms": ("latency_median_ms", 1),
@@ -20,6 +25,47 @@ COST_COLUMNS = {
 
 def pair_name(contrast: Contrast) -> str:
     return f"{contrast.candidate} against {contrast.baseline}"
+
+
+def leading_pairs(result: Comparison) -> list[Contrast]:
+    """Return every contrast, apart from those that set one seed against another's partner."""
+    return [one for one in result.contrasts if not one.crosses_seeds]
+
+
+def seed_sentences(result: Comparison) -> list[str]:
+    said = []
+    if crossed := [one for one in result.contrasts if one.crosses_seeds]:
+        worse = sum(verdict_counts(one)["worse"] > 0 for one in crossed)
+        said.append(
+            f"Seeds are paired in the order given. The JSON also has {len(crossed)} contrasts "
+            f"between different seeds, {worse} with a worse row; those mix the systems' "
+            "difference with that of their seeds."
+        )
+    if result.mean_differences:
+        said.append("A mean's interval holds for these runs, and not for others yet to be made.")
+    return said
+
+
+def mean_name(mean: MeanDifference) -> str:
+    return f"{mean.candidate} against {mean.baseline}, mean of {mean.pairs} pairs"
+
+
+def seeds_name(result: Comparison, system: str) -> str:
+    runs = sum(run.system == system for run in result.runs)
+    return f"{system}, mean of {runs} {range_noun(result, system)}"
+
+
+def mean_and_range(figures: SeedRange | None, places: int = 3) -> str:
+    if figures is None:
+        return NOT_MEASURED
+    ends = f"{share(figures.min, places)} to {share(figures.max, places)}"
+    return f"{share(figures.mean, places)} ({ends})"
+
+
+def verdict_word(change: Change) -> str:
+    if change.difference.value is None:
+        return ""
+    return "unclear" if change.verdict == "not distinguishable" else change.verdict
 
 
 def verdict_counts(contrast: Contrast) -> Counter[str]:
@@ -41,7 +87,7 @@ def union_sentences(result: Comparison) -> list[str]:
     inputs = {run.name: run.inputs for run in result.runs}
     return [
         _union_sentence(one, inputs[one.baseline].get("cost"), inputs[one.candidate].get("cost"))
-        for one in result.contrasts
+        for one in leading_pairs(result)
         if "members" in inputs[one.candidate].get("identity", {})
         and inputs[one.baseline].get("identity", {}).get("filters", [])
         == inputs[one.candidate]["identity"].get("filters", [])

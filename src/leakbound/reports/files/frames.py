@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from leakbound.analysis.evaluate import Evaluation, Slice
 from leakbound.analysis.shared.figures import Estimate, Metrics
@@ -12,12 +13,13 @@ from leakbound.analysis.shared.slicing import Where
 if TYPE_CHECKING:
     import polars
 
+    from leakbound.analysis.compare.contrasts import Comparison
     from leakbound.analysis.probe.findings import Probing
     from leakbound.analysis.threshold.result import Sweep
 
 _FIGURE = ("value", "low", "high", "hits", "total")
-_TEXT_COLUMNS = ("by", "slice", "probe", "label", "metric")
-_COUNT_COLUMNS = ("hits", "total", "gained", "lost")  # all other columns are floats
+_TEXT_COLUMNS = ("by", "slice", "probe", "label", "metric", "row", "system", "baseline", "verdict")
+_COUNT_COLUMNS = ("runs", "hits", "total", "gained", "lost")  # all other columns are floats
 
 
 def flat_dict(result: Evaluation) -> dict[str, float]:
@@ -29,7 +31,7 @@ def flat_dict(result: Evaluation) -> dict[str, float]:
         path += [] if label is None or "label" in where else ["label", label]
         for metric, figure in row.items():
             name = "/".join([*path, metric])
-            for part, value in msgspec.structs.asdict(figure).items():
+            for part, value in asdict(figure).items():
                 if value is not None:
                     flat[name if part == "value" else f"{name}_{part}"] = value
     return flat
@@ -50,12 +52,55 @@ def frame(result: Evaluation) -> "polars.DataFrame":
     return _data_frame(rows, ("by", "slice", "label", "metric", *_FIGURE))
 
 
+def comparison_frame(result: "Comparison") -> "polars.DataFrame":
+    columns = (
+        *("row", "system", "baseline", "by", "slice", "label", "metric", "value", "low", "high"),
+        *("min", "max", "runs", "hits", "total", "old", "new", "gained", "lost", "verdict"),
+    )
+    rows = [*_system_rows(result), *_difference_rows(result)]
+    return _data_frame([list(map(row.get, columns)) for row in rows], columns)
+
+
+def _system_rows(result: "Comparison") -> Iterator[dict[str, object]]:
+    for system, ranges in result.seed_ranges.items():
+        for metric, one in ranges.items():
+            figures = {"value": one.mean, "min": one.min, "max": one.max, "runs": one.seeds}
+            yield {"row": "mean", "system": system, "metric": metric, **figures}
+    for run in result.runs:
+        for metric, figure in run.overall.items():
+            yield {"row": "run", "system": run.name, "metric": metric} | asdict(figure)
+
+
+def _difference_rows(result: "Comparison") -> Iterator[dict[str, object]]:
+    for mean in result.mean_differences:
+        names = {"row": "mean difference", "system": mean.candidate, "baseline": mean.baseline}
+        for metric, figure in mean.overall.items():
+            yield names | asdict(figure) | {"metric": metric, "runs": mean.pairs}
+    for pair in (one for one in result.contrasts if not one.crosses_seeds):
+        names = {"row": "difference", "system": pair.candidate, "baseline": pair.baseline}
+        for where, metric, change in pair.changes():
+            fields = {name: value for name, value in where.items() if name != "label"}
+            yield {
+                **names,
+                **asdict(change.difference),
+                "by": ",".join(fields) or None,
+                "slice": ",".join(value or "" for value in fields.values()) if fields else None,
+                "label": where.get("label"),
+                "metric": metric,
+                "old": change.baseline.value,
+                "new": change.candidate.value,
+                "gained": change.gained,
+                "lost": change.lost,
+                "verdict": None if change.difference.value is None else change.verdict,
+            }
+
+
 def sweep_frame(result: "Sweep") -> "polars.DataFrame":
     rows = [
         (label, point.threshold, metric, *msgspec.structs.astuple(figure)[:5])
         for label, points in [(None, result.curve), *result.labels.items()]
         for point in points
-        for metric, figure in msgspec.structs.asdict(point).items()
+        for metric, figure in asdict(point).items()
         if isinstance(figure, Estimate)
     ]
     return _data_frame(rows, ("label", "threshold", "metric", *_FIGURE))

@@ -31,10 +31,13 @@ _Row = tuple[Cell, Change]
 
 
 def comparison_part(result: Comparison) -> Part:
-    ranked = sorted(result.contrasts, key=lambda one: -words.verdict_counts(one)["worse"])
+    ranked = sorted(
+        words.leading_pairs(result), key=lambda one: -words.verdict_counts(one)["worse"]
+    )
     pairs, rest = first_of(ranked, "pair", _MOST_PAIRS)
     headline, *others = map(words.headline, pairs)
     others += words.union_sentences(result) + words.token_sentences(result)
+    others += words.seed_sentences(result)
     fields = basis.common(result)
     for run in result.runs:
         own = [*basis.flattened(run.inputs), *mapping_rows(run.mapping)]
@@ -128,10 +131,13 @@ def _systems(result: Comparison) -> Iterator[Table]:
     ]
     for system, ranges in result.seed_ranges.items():
         ends = (ranges.get(metric) for metric in metrics)
-        cells = [Cell(f"{share(one.min)} to {share(one.max)}" if one else "") for one in ends]
+        cells = [Cell(words.mean_and_range(one) if one else "") for one in ends]
         rows.append(
             [
-                Cell(system, f"range of its {words.range_noun(result, system)}, not an interval"),
+                Cell(
+                    system,
+                    f"mean and range of its {words.range_noun(result, system)}, not an interval",
+                ),
                 *cells,
             ]
         )

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from rich.text import Text
 
 from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast, Run
+from leakbound.analysis.compare.seeds import MeanDifference
 from leakbound.reports.content import comparison as words
 from leakbound.reports.content import sentences
 from leakbound.reports.content.numbers import share, signed, signed_interval
@@ -26,23 +27,23 @@ _SIDE_BY_SIDE = ("recall", "masked_recall", "precision", "false_alarm_rate", "ov
 
 def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Text]:
     single = len(result.contrasts) == 1
+    pairs = words.leading_pairs(result)
+    crossed = [one for one in result.contrasts if one.crosses_seeds and all_labels]
     sections = [
-        [line for contrast in result.contrasts for line in _headline(contrast)],
+        [line for contrast in pairs for line in _headline(contrast)],
         paragraphs(words.union_sentences(result), "bold"),
-        *(_regressions(contrast, all_labels, single) for contrast in result.contrasts),
+        *(_regressions(contrast, all_labels, single) for contrast in pairs),
         [] if single else _systems(result),
+        *map(_mean_difference, result.mean_differences),
         _costs(result.runs) + paragraphs(words.token_sentences(result), ""),
     ]
-    for contrast in result.contrasts:
+    for contrast in pairs + crossed:
         sections.append(_overall(contrast, single or all_labels))
         if single or all_labels:
             sections.append(_recall_rows(contrast, all_labels))
-    legend = (
-        'Differences are the candidate less the baseline. "unclear" is not distinguishable, '
-        "after Holm's correction across all rows; it does not mean equal."
-    )
     notes = (
-        legend,
+        words.LEGEND,
+        *words.seed_sentences(result),
         sentences.interval_note(replace(result.settings, interval="guarded")),
         result.signature,
     )
@@ -68,6 +69,13 @@ def _overall(contrast: Contrast, every_metric: bool) -> list[Text]:
     return [*title, *_changes("overall", rows, show_all=True)]
 
 
+def _mean_difference(mean: MeanDifference) -> list[Text]:
+    figures = ((metric, mean.overall[metric]) for metric in _SIDE_BY_SIDE)
+    rows = [[name, signed(one.value), signed_interval(one)] for name, one in figures]
+    title = paragraph(words.mean_name(mean), "bold")
+    return [*title, *table(["overall", "difference", "interval"], rows, "<><")]
+
+
 def _recall_rows(contrast: Contrast, show_all: bool) -> list[Text]:
     def rank(row: tuple[str, Change]) -> tuple[int, int]:
         change = row[1]
@@ -80,7 +88,6 @@ def _recall_rows(contrast: Contrast, show_all: bool) -> list[Text]:
 def _changes(title: str, rows: Sequence[tuple[str, Change]], show_all: bool) -> list[Text]:
     def cells(name: str, change: Change) -> list[Cell]:
         difference = change.difference
-        verdict = "unclear" if change.verdict == "not distinguishable" else change.verdict
         return [
             name,
             share(change.baseline.value),
@@ -89,7 +96,7 @@ def _changes(title: str, rows: Sequence[tuple[str, Change]], show_all: bool) -> 
                 signed(difference.value), " ", styled(signed_interval(difference), "dim")
             ),
             "" if change.gained is None else f"+{change.gained:,} -{change.lost:,}",
-            "" if difference.value is None else styled(verdict, _STYLES[change.verdict]),
+            styled(words.verdict_word(change), _STYLES[change.verdict]),
         ]
 
     shown = rows if show_all else rows[:_MOST_ROWS]
@@ -112,7 +119,7 @@ def _systems(result: Comparison) -> list[Text]:
                 *[""] * len(_SIDE_BY_SIDE),
             ]
         )
-        for end, name in (("min", "  lowest"), ("max", "  highest")):
+        for end, name in (("mean", "  mean"), ("min", "  lowest"), ("max", "  highest")):
             values = (getattr(ranges.get(metric), end, None) for metric in _SIDE_BY_SIDE)
             rows.append([name, *map(share, values)])
     header = ["system", "recall", "masked", "precision", "false alarms", "over-masking"]
