@@ -13,8 +13,7 @@ def _names(words: str) -> tuple[str, ...]:
 
 
 ID = _names(
-    "id doc_id document_id docid documentid uid note_id text_id record_id sample_id example_id "
-    "fixture_id"
+    "id doc_id document_id docid documentid uid note_id text_id record_id sample_id example_id"
 )
 # In a table without any of those, these name the document; elsewhere they are meta.
 WEAK_ID = _names("doc filename file_name file")
