@@ -92,6 +92,9 @@ def _spare_idle_work() -> None:
     gc.set_threshold(50_000)
     # OpenBLAS starts a thread a core, and each spins for about 0.1 s before it sleeps.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    # glibc keeps twice as much free memory as the largest allocation freed so far. Without this
+    # one, it returns each block's temporary arrays to the system and faults them in again.
+    bytes(8 << 20)
 
 
 def build(names: Iterable[str] = _NAMES) -> "typer.Typer":
