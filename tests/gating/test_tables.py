@@ -84,6 +84,11 @@ def test_markdown_has_means_ranges_and_intervals(files, tmp_path):
     assert CANARY not in text
 
 
+def test_an_evaluations_markdown_states_its_target():
+    text = leakbound.evaluate(GOLD, finding(40), floor={"recall": 0.9}).to_markdown()
+    assert re.search(r"^- fail: .*recall.*0\.9", text, re.MULTILINE)
+
+
 def test_csv_is_the_frame_and_keeps_a_formula_as_text(files, tmp_path):
     run("compare", *files, "--by", "site", "-o", tmp_path / "r.csv")
     rows = list(csv.DictReader((tmp_path / "r.csv").read_text("utf-8").splitlines()))

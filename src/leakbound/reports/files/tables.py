@@ -13,14 +13,13 @@ from leakbound.core.spreadsheets import as_text_cell
 from leakbound.reports.content import comparison as words
 from leakbound.reports.content.doubts import doubt_sentences
 from leakbound.reports.content.numbers import interval, places_for, share, signed, signed_interval
-from leakbound.reports.content.sentences import interval_note, slice_name
+from leakbound.reports.content.sentences import interval_note, slice_name, target_sentence, warnings
 from leakbound.reports.files.markup import markdown_table, markdown_text
 
 _COLUMNS = (
     *("recall", "masked_recall", "entity_recall", "person_recall", "precision", "f1", "f_beta"),
     *("false_alarm_rate", "over_masking"),
 )
-_SYNTHETIC = "These documents are synthetic, so the figures say little about real text."
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -55,7 +54,7 @@ def evaluation_markdown(result: Evaluation) -> str:
         ]
         return markdown_table([heading, "gold spans", *metrics], cells)
 
-    targets = [f"{one.metric}: {one.verdict}" for one in result.targets]
+    targets = [f"{one.verdict}: {target_sentence(result, one)}" for one in result.targets]
     return _page(
         [
             f"## Evaluation: {result.verdict}" if result.verdict else "## Evaluation",
@@ -142,8 +141,7 @@ def _bracketed(value: str, bounds: str) -> str:
 
 def _footer(result: Evaluation | Comparison, key: str) -> list[str]:
     said = [f"Documents: {result.documents:,}.", key, interval_note(result.settings)]
-    if result.synthetic:
-        said.append(_SYNTHETIC)
+    said += warnings(result.settings, result.synthetic)
     return [
         markdown_text(" ".join(said)),
         _bullets(result.notices),
