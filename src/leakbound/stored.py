@@ -15,7 +15,7 @@ KINDS = kinds.KINDS | {"schemes": kinds.Kind("compat.schemes.Schemes")}
 
 def load(path: StrPath) -> Any:
     """Open a result that `-o` or `save` wrote, as the type that it was."""
-    remedy = "Give a file that leakbound wrote with -o."
+    remedy = "Give a file that leakbound wrote with -o, as JSON; a .csv or .md cannot be opened."
     try:
         content = msgspec.json.decode(read_settings(path))
     except (msgspec.DecodeError, RecursionError):

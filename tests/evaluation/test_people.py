@@ -326,6 +326,19 @@ def test_a_rule_that_could_not_see_a_combination_is_refused(checked):
     assert checked(NAMED + TOGETHER, 'by = ["label"]\ntogether = []').status == 0
 
 
+def test_a_comparison_of_seeds_shows_people_only_if_they_are_counted(checked, tmp_path):
+    gold, found = tmp_path / "gold.jsonl", tmp_path / "found.jsonl"
+    systems = f"old={found},{found}", f"new={found},{gold}"
+    assert "person_recall" not in run("compare", gold, *systems).out
+    flags = "--person", "patient", "--together", "DATE_OF_BIRTH,ZIP_CODE"
+    screen = run("compare", gold, *systems, *flags, "--html", page := tmp_path / "c.html").out
+    assert "0.850 (0.700 to 1.000)" in page.read_text(encoding="utf-8")
+    assert "seeds\n\n" not in screen
+    rows = [line.split() for line in screen.splitlines()]
+    assert [row[3] for row in rows if row[:1] == ["mean"]] == ["0.700", "0.850"]
+    assert [row[1] for row in rows if row[:1] == ["person_recall"]] == ["+0.150", "0.700", "0.700"]
+
+
 def test_the_flags_reach_evaluate_and_init(checked, tmp_path):
     files = tmp_path / "gold.jsonl", tmp_path / "found.jsonl"
     flags = "--person", "patient", "--together", "DATE_OF_BIRTH,ZIP_CODE"

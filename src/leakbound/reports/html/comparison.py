@@ -124,7 +124,9 @@ def _dots(name: str, title: str, rows: Sequence[_Row], contrast: Contrast) -> Do
 
 
 def _systems(result: Comparison) -> Iterator[Table]:
-    metrics = (*PLAIN_NAMES, "false_alarm_rate")
+    metrics = [*PLAIN_NAMES, "false_alarm_rate"]
+    if result.runs[0].overall.person_recall is not None:
+        metrics.append("person_recall")
     rows = [
         [Cell(run.name), *(figure_cell(run.overall[metric], metric) for metric in metrics)]
         for run in result.runs

@@ -1,6 +1,6 @@
 """Print a comparison: regressions first, then the systems, then each pair's differences."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 from rich.text import Text
@@ -22,7 +22,15 @@ from leakbound.reports.terminal.layout import (
 
 _STYLES = {"better": "green", "worse": "bold red", "not distinguishable": "dim"}
 _MOST_ROWS = 10
-_SIDE_BY_SIDE = ("recall", "masked_recall", "precision", "false_alarm_rate", "over_masking")
+# Each metric has its heading. person_recall is there only if people were counted.
+_SIDE_BY_SIDE = {
+    "recall": "recall",
+    "masked_recall": "masked",
+    "person_recall": "people",
+    "precision": "precision",
+    "false_alarm_rate": "false alarms",
+    "over_masking": "over-masking",
+}
 
 
 def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Text]:
@@ -51,6 +59,10 @@ def comparison_lines(result: Comparison, *, all_labels: bool = False) -> list[Te
     return join_sections(sections)
 
 
+def _side_by_side(measured: Container[str]) -> list[str]:
+    return [metric for metric in _SIDE_BY_SIDE if metric in measured]
+
+
 def _headline(contrast: Contrast) -> list[Text]:
     style = "bold red" if words.verdict_counts(contrast)["worse"] else "bold"
     return paragraph(words.headline(contrast), style, hang=2)
@@ -63,14 +75,14 @@ def _regressions(contrast: Contrast, show_all: bool, single: bool) -> list[Text]
 
 
 def _overall(contrast: Contrast, every_metric: bool) -> list[Text]:
-    metrics = contrast.overall if every_metric else _SIDE_BY_SIDE
+    metrics = contrast.overall if every_metric else _side_by_side(contrast.overall)
     rows = [(metric, contrast.overall[metric]) for metric in metrics]
     title = paragraph(f"old: {contrast.baseline}; new: {contrast.candidate}", "bold")
     return [*title, *_changes("overall", rows, show_all=True)]
 
 
 def _mean_difference(mean: MeanDifference) -> list[Text]:
-    figures = ((metric, mean.overall[metric]) for metric in _SIDE_BY_SIDE)
+    figures = ((metric, mean.overall[metric]) for metric in _side_by_side(mean.overall))
     rows = [[name, signed(one.value), signed_interval(one)] for name, one in figures]
     title = paragraph(words.mean_name(mean), "bold")
     return [*title, *table(["overall", "difference", "interval"], rows, "<><")]
@@ -107,23 +119,20 @@ def _changes(title: str, rows: Sequence[tuple[str, Change]], show_all: bool) -> 
 
 def _systems(result: Comparison) -> list[Text]:
     rows: list[list[Cell]] = []
+    metrics = _side_by_side(result.contrasts[0].overall)
     for system, run in {run.system: run for run in result.runs}.items():
         ranges = result.seed_ranges.get(system)
         if ranges is None:
-            rows.append([system, *(share(run.overall[metric].value) for metric in _SIDE_BY_SIDE)])
+            rows.append([system, *(share(run.overall[metric].value) for metric in metrics)])
             continue
         seeds = sum(other.system == system for other in result.runs)
-        rows.append(
-            [
-                f"{system}, range of {seeds} {words.range_noun(result, system)}",
-                *[""] * len(_SIDE_BY_SIDE),
-            ]
-        )
+        title = f"{system}, range of {seeds} {words.range_noun(result, system)}"
+        rows.append([title, *[""] * len(metrics)])
         for end, name in (("mean", "  mean"), ("min", "  lowest"), ("max", "  highest")):
-            values = (getattr(ranges.get(metric), end, None) for metric in _SIDE_BY_SIDE)
+            values = (getattr(ranges.get(metric), end, None) for metric in metrics)
             rows.append([name, *map(share, values)])
-    header = ["system", "recall", "masked", "precision", "false alarms", "over-masking"]
-    return table(header, rows, "<>>>>>")
+    header = ["system", *(_SIDE_BY_SIDE[metric] for metric in metrics)]
+    return table(header, rows, "<" + ">" * len(metrics))
 
 
 def _costs(runs: Sequence[Run]) -> list[Text]:

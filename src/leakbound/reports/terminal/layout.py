@@ -51,6 +51,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> 
         padded = map(_pad, [Text(last, name.style), *rest], widths, align)
         lines.append(Text(_GAP).join(padded))
         lines[-1].rstrip()
+        if above and not lines[-1]:  # a long heading row has no figures to put under it
+            lines.pop()
     return lines
 
 
