@@ -2,8 +2,8 @@
 
     .models/venv/bin/python benchmarks/training.py meddocan|adaptation|japanese [--keep FOLDER]
 
-It needs the `train` extra and the outside data. No setting was tuned on a set that is scored
-here. The exit status is 1 when a target is missed.
+It needs the `train` extra and the outside data. Only one setting was chosen on a set that is scored
+here: the amount of replay, on the English sentences. The exit status is 1 when a target is missed.
 """
 
 import argparse

@@ -25,7 +25,7 @@ _PROVING = panel(
     "Proving it",
     test=Option(list[str], "GOLD", "Compare on gold that nothing was trained on. May be repeated."),
     baseline=Option(
-        str, "SPEC", "The detector to beat, or its predictions on --test (the base, or patterns)."),
+        str, "PREDICTIONS", "What to beat: a detector, or its spans on --test (base or patterns)."),
     filter=DETECTING["filter"]._replace(help="Also compare with this filter. May be repeated."),
 )
 _TRAINING = panel(

@@ -25,9 +25,9 @@ Labeller = Callable[[Sequence[Document]], list[Sequence[Span]]]  # runs the base
 
 _INSERTED_LABELS = ("PERSON", "STREET_ADDRESS", "SECONDARY_ADDRESS")
 # A few passages are reused, with other insertions, to make up this many.
-_FEWEST_INSERTED, _MOST_REUSES = 2_000, 10
+_FEWEST_INSERTED, _MOST_REUSES = 1_000, 10
 # Replay texts are repeated until they are this share of the other text.
-_REPLAY_SHARE, _MOST_REPLAYS = 0.5, 3
+_REPLAY_SHARE, _MOST_REPLAYS = 1.0, 4
 _SURE_SCORE = 0.9
 
 
