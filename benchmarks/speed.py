@@ -137,7 +137,7 @@ def main() -> None:
             "seqscore": partial(peer, "seqscore", folder),
             "leakbound": partial(evaluate, folder),
         }
-        table(alternating(jobs | {one: partial(peer, one, folder) for one in slower}))
+        table(alternating(jobs | {one: partial(peer, one, folder) for one in slower}, rounds=4))
         time_check()
         time_redacted(workload(Path(name, "part"), min(documents, REDACTED_DOCUMENTS)), rounds=3)
         if arguments.all:
