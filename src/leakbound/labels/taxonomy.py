@@ -44,6 +44,12 @@ def lineage(concept: str) -> tuple[str, ...]:
     return (concept,) if parent is None else (concept, *lineage(parent))
 
 
+def concepts_of(label: str) -> tuple[str, ...]:
+    """Return the label's concept and its ancestors, or nothing if the label is unknown."""
+    concept = concept_of(label)
+    return lineage(concept) if concept else ()
+
+
 def class_of(label: str) -> str | None:
     """Return one of `CLASSES`, or None if the label is unknown or too general to have one."""
     concept = concept_of(label)

@@ -1,5 +1,6 @@
 """Open the model that training starts from, and build the network to be trained."""
 
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -181,6 +182,8 @@ class Blueprint:
             )
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # the library leaves them for the owner alone
+            shutil.copymode(folder / "config.json", weights)
 
     def _pretrained(self) -> Any:
         base, transformers = self.base, require("transformers", "train")

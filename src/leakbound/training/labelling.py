@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from leakbound.detectors.kinds.models.tags import TagSet
-from leakbound.labels.taxonomy import class_of, concept_of, fold, lineage
+from leakbound.labels.taxonomy import class_of, concept_of, concepts_of, fold, lineage
 from leakbound.training.base import Base
 from leakbound.training.targets import bioes_tags, tag_for
 
@@ -43,7 +43,9 @@ def standing_for(label: str, among: Sequence[str]) -> tuple[str, ...]:
     concept = concept_of(label)
     if (same := synonyms(label, among)) or concept is None:
         return tuple(same)
-    parts = [one for one in among if concept in _lineage(one) and class_of(one) == class_of(label)]
+    parts = [
+        one for one in among if concept in concepts_of(one) and class_of(one) == class_of(label)
+    ]
     wider = (synonyms(ancestor, among) for ancestor in lineage(concept)[1:])
     return tuple(parts or next(filter(None, wider), ()))
 
@@ -52,12 +54,7 @@ def is_related(label: str, others: Collection[str]) -> bool:
     """Whether one of `others` is this label, a kind of it, or a wider label that includes it."""
     return any(
         fold(one) == fold(label)
-        or concept_of(one) in _lineage(label)
-        or concept_of(label) in _lineage(one)
+        or concept_of(one) in concepts_of(label)
+        or concept_of(label) in concepts_of(one)
         for one in others
     )
-
-
-def _lineage(label: str) -> tuple[str, ...]:
-    concept = concept_of(label)
-    return lineage(concept) if concept else ()

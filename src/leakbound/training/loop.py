@@ -24,6 +24,8 @@ _MOST_TRAINED_EMBEDDINGS = 5_000_000  # weights; updating a larger table slows e
 _CURVE_POINTS, _POINTS_A_VALIDATION = 20, 4
 # A checkpoint is saved at least this many seconds after the last, and in at most 3% of the time.
 _CHECKPOINT_SECONDS, _CHECKPOINT_SHARE = 2.0, 0.03
+# One slow save must not put off the next for long, so past this pause saving may take 10%.
+_LONG_PAUSE_SECONDS, _LONG_PAUSE_SHARE = 10.0, 0.1
 
 
 class Lessons(NamedTuple):
@@ -90,7 +92,9 @@ class Loop:
             self._cpu_seconds += time.process_time() - began
             if (now := time.monotonic()) >= next_save:
                 self._save(checkpoint)
-                pause = (time.monotonic() - now) / _CHECKPOINT_SHARE
+                took = time.monotonic() - now
+                longest = max(_LONG_PAUSE_SECONDS, took / _LONG_PAUSE_SHARE)
+                pause = min(took / _CHECKPOINT_SHARE, longest)
                 next_save = now + max(_CHECKPOINT_SECONDS, pause)
             report(step + 1, steps, self._curve)
         return SeedRun(

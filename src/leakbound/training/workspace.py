@@ -3,12 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from leakbound.core.errors import Fault, InputError, LeakboundError
-from leakbound.core.files import StrPath, is_folder
+from leakbound.core.files import StrPath, is_folder, take_lock
 
 _PLAN = "leakbound-plan.sha256"
 
@@ -82,7 +81,7 @@ class Workspace:
         return is_empty or (self.folder / _PLAN).is_file()
 
     def _claim(self, plan: bytes, *, restart: bool) -> None:
-        if not _lock(self._plan_file):
+        if not take_lock(self._plan_file):
             remedy = "Wait for it, or name another output."
             raise InputError(Fault("another run is training here", remedy, str(self.folder)))
         self._plan_file.seek(0)
@@ -96,15 +95,3 @@ class Workspace:
         self._plan_file.truncate(0)
         self._plan_file.write(plan)
         self._plan_file.flush()
-
-
-def _lock(file: BinaryIO) -> bool:
-    """Take a lock that ends with the process, on systems that have such locks."""
-    with suppress(ImportError, OSError):
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True
