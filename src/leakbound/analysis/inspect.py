@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import msgspec
 
+from leakbound.core.columns.meta import value_key
 from leakbound.core.errors import Fault, Faults, InputError, fault_lines
-from leakbound.core.meta import value_key
 from leakbound.core.wording import quoted
 from leakbound.formats import key_names
 from leakbound.formats.annotators import one_a_document

@@ -7,7 +7,7 @@ from leakbound.analysis.inspect import reading_of
 from leakbound.api.keywords import ReadKeywords
 from leakbound.core.documents import Document
 from leakbound.core.files import StrPath
-from leakbound.core.python_wording import for_caller
+from leakbound.core.messages.python_wording import for_caller
 from leakbound.formats.corpus.documents import as_document, checked_records
 from leakbound.formats.files.review_folder import is_review
 from leakbound.formats.files.source import Documents, Source

@@ -12,7 +12,7 @@ import msgspec
 from leakbound.api.keywords import DetectKeywords
 from leakbound.core.errors import Fault, InputError, require, require_known_version
 from leakbound.core.files import StrPath, check_output, is_folder, read_settings
-from leakbound.core.python_wording import for_caller
+from leakbound.core.messages.python_wording import for_caller
 from leakbound.core.wording import counted
 from leakbound.detectors.adapting.named_files import files_named_by
 from leakbound.detectors.registry import DetectorSource

@@ -8,7 +8,7 @@ import msgspec
 from leakbound.api.origin import Origin
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, write_atomically
-from leakbound.core.python_wording import for_caller
+from leakbound.core.messages.python_wording import for_caller
 
 if TYPE_CHECKING:
     from rich.text import Text

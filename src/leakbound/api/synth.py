@@ -12,7 +12,7 @@ import msgspec
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError, is_whole
 from leakbound.core.files import StrPath, atomic_writer
-from leakbound.core.python_wording import for_caller
+from leakbound.core.messages.python_wording import for_caller
 from leakbound.core.wording import counted, listing
 from leakbound.detectors.base import DetectorOptions
 from leakbound.detectors.registry import load_detector

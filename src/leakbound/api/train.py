@@ -12,8 +12,8 @@ import msgspec
 from leakbound.api.result import Result
 from leakbound.core.errors import Fault, InputError, require
 from leakbound.core.files import StrPath, write_atomically
+from leakbound.core.messages.python_wording import for_caller
 from leakbound.core.options import OPTIONS, flag
-from leakbound.core.python_wording import for_caller
 from leakbound.core.wording import listing
 from leakbound.formats.files.source import Documents
 from leakbound.inputs.options import names_in, options_of

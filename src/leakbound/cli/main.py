@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
-from leakbound.core.defects import defect_report
 from leakbound.core.errors import DetectorError, InputError
-from leakbound.core.python_wording import on_command_line
+from leakbound.core.messages.defects import defect_report
+from leakbound.core.messages.python_wording import on_command_line
 from leakbound.core.version import __version__
 from leakbound.core.wording import printable
 

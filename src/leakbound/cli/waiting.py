@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO, cast
 
-from leakbound.core import activity
+from leakbound.core.messages import activity
 from leakbound.core.wording import printable
 
 _QUIET_SECONDS, _REDRAW_SECONDS = 1.0, 0.2

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, ranges, starts_of
-from leakbound.core.characters import Outline
+from leakbound.core.columns.characters import Outline
+from leakbound.core.columns.meta import Meta
+from leakbound.core.columns.read_text import Passages, ReadText, ReviewedBlock, Stretches
 from leakbound.core.documents import Document, Span
 from leakbound.core.doubts import Doubt
-from leakbound.core.meta import Meta
-from leakbound.core.read_text import Passages, ReadText, ReviewedBlock, Stretches
 
 
 @dataclass(frozen=True)

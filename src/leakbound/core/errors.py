@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-from leakbound.core.python_wording import for_caller
+from leakbound.core.messages.python_wording import for_caller
 from leakbound.core.wording import listing, nearest, printable, quoted
 
 MAX_FAULTS = 20

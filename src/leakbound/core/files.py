@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from leakbound.core.encodings import decode, wide_encoding
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.storage.encodings import decode, wide_encoding
 
 StrPath = str | os.PathLike[str]
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from leakbound.core.documents import Span
 from leakbound.core.errors import DetectorError, Fault, InputError
 from leakbound.core.files import StrPath
-from leakbound.core.private_log import log_lines, open_log, start_log
+from leakbound.core.storage.private_log import log_lines, open_log, start_log
 from leakbound.detectors.adapting.chat import ChatClient, chat_url
 from leakbound.detectors.adapting.connection import bearer_from
 from leakbound.detectors.base import UnavailableError

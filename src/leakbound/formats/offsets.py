@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from leakbound.core.arrays import Ints
-from leakbound.core.characters import Outline, code_points
+from leakbound.core.columns.characters import Outline, code_points
 from leakbound.core.errors import Fault, InputError, require_choice
 from leakbound.formats.records import RawSpan
 

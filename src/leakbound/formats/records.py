@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import msgspec
 
-from leakbound.core import encodings
 from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, Faults
+from leakbound.core.storage import encodings
 from leakbound.core.wording import counted, quoted
 from leakbound.formats.files.source import Source
 

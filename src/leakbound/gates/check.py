@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from leakbound.analysis.doubts.results import withheld
 from leakbound.analysis.shared.slicing import Slicing, Where
+from leakbound.core.columns.meta import value_key
 from leakbound.core.doubts import Doubt, despite, standing
 from leakbound.core.errors import Fault, Faults, InputError, unknown_name
-from leakbound.core.meta import value_key
 from leakbound.core.metrics import PERSON_RECALL
 from leakbound.core.version import __version__
 from leakbound.core.wording import listing, nearest, printable, quoted, slip_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from leakbound.core.meta import value_key
+from leakbound.core.columns.meta import value_key
 from leakbound.core.metrics import LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.gates.evidence import Cell, Claim, Requirement, RuleOutcome
 from leakbound.gates.policy import Claims, Rule

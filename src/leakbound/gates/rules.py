@@ -7,8 +7,8 @@ from leakbound.analysis.compare.contrasts import change_in
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import Measurement
 from leakbound.analysis.shared.slicing import Where
+from leakbound.core.columns.meta import is_same_value
 from leakbound.core.errors import InputError, unknown_name
-from leakbound.core.meta import is_same_value
 from leakbound.core.metrics import F_SCORES, LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.gates.evidence import Cell, Requirement, RuleOutcome
 from leakbound.gates.policy import Rule

@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 
+from leakbound.core.columns.meta import Meta
+from leakbound.core.columns.read_text import REVIEW_FIELD
 from leakbound.core.corpus import Corpus, Population, Predictions
 from leakbound.core.errors import Fault, InputError, require
 from leakbound.core.files import StrPath
-from leakbound.core.meta import Meta
-from leakbound.core.read_text import REVIEW_FIELD
 from leakbound.core.wording import counted
 from leakbound.detectors.base import Detector
 from leakbound.detectors.registry import DetectorSource

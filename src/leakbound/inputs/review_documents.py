@@ -15,10 +15,10 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from leakbound.core.arrays import Ints
+from leakbound.core.columns.read_text import REVIEW_FIELD, gaps_between
 from leakbound.core.documents import Document, Span
 from leakbound.core.errors import Fault, InputError, require_known_version
 from leakbound.core.files import StrPath, exists
-from leakbound.core.read_text import REVIEW_FIELD, gaps_between
 from leakbound.core.wording import counted
 from leakbound.formats.corpus.batches import batches
 from leakbound.formats.files.review_folder import (

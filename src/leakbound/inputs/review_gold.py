@@ -8,11 +8,17 @@ from typing import Any
 import numpy as np
 
 from leakbound.core.arrays import Floats
+from leakbound.core.columns.read_text import (
+    NO_OWNER,
+    REVIEW_FIELD,
+    Passages,
+    ReadText,
+    ReviewedBlock,
+)
 from leakbound.core.corpus import Block, Corpus, Predictions
 from leakbound.core.doubts import Doubt
 from leakbound.core.errors import Fault, InputError, require
 from leakbound.core.files import StrPath
-from leakbound.core.read_text import NO_OWNER, REVIEW_FIELD, Passages, ReadText, ReviewedBlock
 from leakbound.core.wording import counted, listing
 from leakbound.formats.corpus.gold import read_gold
 from leakbound.formats.records import ReadOptions

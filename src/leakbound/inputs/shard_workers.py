@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from leakbound.core.activity import activity
+from leakbound.core.messages.activity import activity
 from leakbound.formats.corpus.shards import Spread
 from leakbound.inputs.options import Options
 

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from leakbound.core.meta import spelling_key
+from leakbound.core.columns.meta import spelling_key
 
 CLASSES: tuple[str, ...] = (
     "direct-identifiers",

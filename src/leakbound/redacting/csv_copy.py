@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from leakbound.core.encodings import decode
 from leakbound.core.errors import Fault, InputError
+from leakbound.core.storage.encodings import decode
 from leakbound.formats import key_names, limits
 from leakbound.formats.parsing.spreadsheets import QUOTING, are_joined_rows, dialect_of, is_unquoted
 from leakbound.formats.parsing.text_fields import field_names

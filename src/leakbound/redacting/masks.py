@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakbound.core.characters import Outline
+from leakbound.core.columns.characters import Outline
 from leakbound.core.documents import Span
 from leakbound.core.errors import require_choice
 from leakbound.labels.taxonomy import concept_of

@@ -6,8 +6,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from leakbound.core.activity import activity
 from leakbound.core.errors import MAX_FAULTS, DetectorError
+from leakbound.core.messages.activity import activity
 from leakbound.core.wording import counted, printable
 from leakbound.formats.parsing.text_fields import TextField
 from leakbound.formats.records import MalformedError

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.core.characters import DIGIT, LETTER, MARK, SOLID, code_points, kinds_of
+from leakbound.core.columns.characters import DIGIT, LETTER, MARK, SOLID, code_points, kinds_of
 from leakbound.core.documents import Span
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.wording import counted

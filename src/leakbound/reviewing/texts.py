@@ -8,10 +8,10 @@ from itertools import repeat
 import numpy as np
 
 from leakbound.core.arrays import Ints, starts_of
-from leakbound.core.characters import Outline
+from leakbound.core.columns.characters import Outline
+from leakbound.core.columns.meta import Meta, as_text, record_id
 from leakbound.core.corpus import Block, Corpus, Spans, no_scores
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.meta import Meta, as_text, record_id
 from leakbound.formats.corpus.batches import batches, report_repeated_id
 from leakbound.formats.files.review_folder import TextsDigest
 from leakbound.formats.files.review_records import Place

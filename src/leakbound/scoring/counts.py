@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, add_up, compact, order_by
-from leakbound.core.read_text import NO_OWNER
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.scoring.outcomes import Cover, Outcomes, Side
 from leakbound.scoring.ranges import Ranges
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leakbound.core.arrays import Flags, Ints, order_by, ranges, starts_of
+from leakbound.core.columns.read_text import NO_OWNER, ReadText
 from leakbound.core.corpus import Block, Corpus, Predictions, Spans
-from leakbound.core.read_text import NO_OWNER, ReadText
 from leakbound.labels.resolution import LabelMap
 from leakbound.labels.thresholds import Threshold, least_scores
 from leakbound.scoring.masking import Masking

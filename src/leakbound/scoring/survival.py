@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from leakbound.core.arrays import Flags, Floats, Ints, order_by
-from leakbound.core.read_text import NO_OWNER
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.scoring.best_score import BestScores
 from leakbound.scoring.matching import iou_of
 from leakbound.scoring.outcomes import Lane, Outcomes, Scorer, Side

@@ -10,8 +10,8 @@ import numpy as np
 import regex
 
 from leakbound.core.arrays import Ints
-from leakbound.core.bits import Bits
-from leakbound.core.characters import DIGIT, LETTER, CodePoints, code_points, kinds_of
+from leakbound.core.columns.bits import Bits
+from leakbound.core.columns.characters import DIGIT, LETTER, CodePoints, code_points, kinds_of
 from leakbound.core.corpus import Block, Corpus
 from leakbound.scoring.ranges import Ranges
 from leakbound.scoring.sections import Sections

@@ -15,9 +15,9 @@ from starlette.types import ASGIApp
 
 from leakbound.api.report import Report
 from leakbound.api.review import Review
-from leakbound.core.defects import defect_report
 from leakbound.core.errors import InputError, LeakboundError
 from leakbound.core.files import no_room
+from leakbound.core.messages.defects import defect_report
 from leakbound.server.calls import Answer, Ask, Calls, Join, Open, Reply, Skip
 from leakbound.server.guard import NOTHING_ELSE, Guard
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from leakbound.core.activity import activity
 from leakbound.core.files import write_atomically
+from leakbound.core.messages.activity import activity
 from leakbound.core.version import __version__
 from leakbound.core.wording import counted
 from leakbound.detectors.adapting.extras import require, versions

@@ -7,8 +7,8 @@ import numpy as np
 
 from leakbound.analysis.shared.text_hashes import BlockLine, Hashes, block_lines
 from leakbound.core.arrays import Flags, Ints, order_by
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.core.corpus import Corpus, Spans
-from leakbound.core.read_text import NO_OWNER
 
 _MAX_LENGTH = 64
 _MIN_LETTERS, _MIN_DENSE, _MIN_DIGITS = 3, 2, 5

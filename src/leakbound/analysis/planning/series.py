@@ -16,8 +16,8 @@ from leakbound.analysis.shared.tally import pages
 from leakbound.analysis.shared.targets import checked_limits
 from leakbound.analysis.shared.units import Units, require_whole_documents
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
+from leakbound.core.columns.meta import is_same_value
 from leakbound.core.errors import Fault, InputError, unknown_name
-from leakbound.core.meta import is_same_value
 from leakbound.core.metrics import require_measured
 from leakbound.core.wording import listing, printable
 from leakbound.inputs.options import Options

@@ -11,9 +11,9 @@ import numpy as np
 
 from leakbound.analysis.shared.slicing import Slicing, document_column
 from leakbound.core.arrays import Floats, Ints, add_up
+from leakbound.core.columns.meta import value_key
 from leakbound.core.corpus import Corpus, Population
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.meta import value_key
 from leakbound.core.metrics import METRIC_TABLE
 from leakbound.core.wording import quoted
 from leakbound.stats.intervals import Bounds

@@ -7,7 +7,7 @@ import numpy as np
 
 from leakbound.analysis.shared.tally import Tally
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
-from leakbound.core.read_text import Passages
+from leakbound.core.columns.read_text import Passages
 from leakbound.labels.resolution import resolve
 from leakbound.labels.taxonomy import concept_of, fold, lineage
 from leakbound.scoring.counts import SHOWN

@@ -8,9 +8,9 @@ import numpy as np
 
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.core.arrays import Flags
+from leakbound.core.columns.meta import as_text, is_same_value
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.core.errors import Fault, InputError, unknown_name
-from leakbound.core.meta import as_text, is_same_value
-from leakbound.core.read_text import NO_OWNER
 from leakbound.core.wording import quoted
 from leakbound.inputs.options import names_in
 from leakbound.scoring.mistakes import KINDS

@@ -11,7 +11,7 @@ import regex
 from numpy.typing import NDArray
 
 from leakbound.core.arrays import Flags, Ints, add_up
-from leakbound.core.characters import CodePoints, code_points
+from leakbound.core.columns.characters import CodePoints, code_points
 from leakbound.core.corpus import Block, Corpus
 from leakbound.scoring.ranges import Ranges
 

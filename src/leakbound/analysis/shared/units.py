@@ -9,9 +9,9 @@ from leakbound.analysis.shared.population import population_notices, unmeasured_
 from leakbound.analysis.shared.text_hashes import block_lines
 from leakbound.analysis.shared.weights import effective_documents, sampling_weights
 from leakbound.core.arrays import Flags, Floats, Ints
+from leakbound.core.columns.read_text import Passages
 from leakbound.core.corpus import Corpus
 from leakbound.core.errors import Fault, InputError, unknown_name
-from leakbound.core.read_text import Passages
 from leakbound.core.wording import counted, printable, quoted
 
 PASSAGE = "passage"

@@ -8,7 +8,7 @@ import numpy as np
 
 from leakbound.compat.marks import Marks
 from leakbound.core.arrays import Ints
-from leakbound.core.characters import CodePoints, code_points
+from leakbound.core.columns.characters import CodePoints, code_points
 from leakbound.scoring.matching import iou_of
 from leakbound.scoring.outcomes import Outcomes, Scorer, Side
 from leakbound.scoring.ranges import overlapping_pairs

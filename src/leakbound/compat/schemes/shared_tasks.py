@@ -8,8 +8,8 @@ from leakbound.compat.marks import Marks, equal_pairs
 from leakbound.compat.schemes.figures import Found
 from leakbound.compat.schemes.labelled import LabelledBlock
 from leakbound.core.arrays import Flags, Ints
-from leakbound.core.bits import Bits
-from leakbound.core.characters import DIGIT, LETTER, kinds_of
+from leakbound.core.columns.bits import Bits
+from leakbound.core.columns.characters import DIGIT, LETTER, kinds_of
 from leakbound.labels.resolution import LabelMap
 from leakbound.labels.taxonomy import fold
 from leakbound.scoring.ranges import Ranges

@@ -11,8 +11,8 @@ from leakbound.compat.marks import Marks
 from leakbound.compat.presidio.span_to_tag import ScoredSpan, cut_apart
 from leakbound.compat.schemes.labelled import LabelledBlock
 from leakbound.core.arrays import Flags, Floats, Ints, ranges
-from leakbound.core.characters import CodePoints
-from leakbound.core.read_text import NO_OWNER
+from leakbound.core.columns.characters import CodePoints
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.scoring.ranges import Ranges
 
 UNTAGGED = -1

@@ -17,7 +17,7 @@ import msgspec
 from leakbound.core.absent_values import number_absent_values
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath
-from leakbound.core.private_log import log_lines, open_log, start_log
+from leakbound.core.storage.private_log import log_lines, open_log, start_log
 from leakbound.detectors.base import Found, Tokens
 
 _HEADER = b'{"format_version":1,"kind":"leakbound resume"}\n'

@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from leakbound.core.activity import activity
+from leakbound.core.columns.meta import record_id
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.meta import record_id
+from leakbound.core.messages.activity import activity
 from leakbound.core.wording import listing, quoted
 from leakbound.formats import limits
 from leakbound.formats.annotators import FIRST

@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 
 from leakbound.core.arrays import Ints
-from leakbound.core.characters import Outline
+from leakbound.core.columns.characters import Outline
+from leakbound.core.columns.meta import Meta
 from leakbound.core.corpus import Block, Corpus
 from leakbound.core.errors import Fault, InputError
-from leakbound.core.meta import Meta
 from leakbound.formats.corpus.batches import batches, report_repeated_id
 from leakbound.formats.corpus.check_spans import checked_spans
 from leakbound.formats.corpus.entities import Entities

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from leakbound.core.meta import record_id, value_key
+from leakbound.core.columns.meta import record_id, value_key
 from leakbound.formats import key_names
 from leakbound.formats.files.source import Source
 from leakbound.formats.parsing.fields import Fields, as_cell_id, as_meta, as_name

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from leakbound.core.arrays import Ints
+from leakbound.core.columns.meta import Meta
 from leakbound.core.corpus import Block, Corpus, Predictions, Spans
 from leakbound.core.errors import InputError
-from leakbound.core.meta import Meta
 from leakbound.core.options import READING
 from leakbound.formats.corpus.batches import batches
 from leakbound.formats.corpus.check_spans import UNKNOWN_LENGTH, checked_spans, needs_text

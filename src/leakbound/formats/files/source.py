@@ -16,10 +16,10 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, TypeAlias, cast
 
-from leakbound.core import encodings
 from leakbound.core.documents import Document
 from leakbound.core.errors import Fault, InputError
 from leakbound.core.files import StrPath, read_bytes, unreadable
+from leakbound.core.storage import encodings
 from leakbound.formats import limits
 from leakbound.formats.files import archives
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from leakbound.core.meta import as_text
+from leakbound.core.columns.meta import as_text
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.records import MalformedError, Reading

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from leakbound.core.encodings import decode
 from leakbound.core.errors import InputError
+from leakbound.core.storage.encodings import decode
 from leakbound.formats import limits
 from leakbound.formats.files.source import Source
 from leakbound.formats.records import MalformedError, Reading

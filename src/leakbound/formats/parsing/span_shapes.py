@@ -11,8 +11,8 @@ from typing import Any, Literal
 import msgspec
 
 from leakbound.core.absent_values import AbsentValue
+from leakbound.core.columns.meta import value_key
 from leakbound.core.documents import Span
-from leakbound.core.meta import value_key
 from leakbound.core.wording import quoted
 from leakbound.formats import key_names, limits
 from leakbound.formats.parsing.class_labels import label_name

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from leakbound.core.encodings import decode
+from leakbound.core.storage.encodings import decode
 from leakbound.formats import key_names
 from leakbound.formats.parsing.envelopes import opened
 from leakbound.formats.parsing.fields import Fields

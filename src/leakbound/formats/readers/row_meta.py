@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from leakbound.core.meta import as_text, value_key
+from leakbound.core.columns.meta import as_text, value_key
 from leakbound.core.wording import quoted
 from leakbound.formats import key_names
 from leakbound.formats.records import Reading, Record, shown_id

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from leakbound.core.read_text import REVIEW_FIELD, gaps_between
+from leakbound.core.columns.read_text import REVIEW_FIELD, gaps_between
 from leakbound.core.wording import counted
 from leakbound.formats.records import Record
 

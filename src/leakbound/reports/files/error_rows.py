@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from leakbound.analysis.errors.result import Mistake
-from leakbound.core.spreadsheets import as_text_cell
+from leakbound.core.storage.spreadsheets import as_text_cell
 
 if TYPE_CHECKING:
     import polars

@@ -9,7 +9,7 @@ from leakbound.analysis.compare.contrasts import Change, Comparison, Contrast
 from leakbound.analysis.evaluate import Evaluation
 from leakbound.analysis.shared.figures import Estimate, Metrics
 from leakbound.analysis.shared.signature import ANYTIME
-from leakbound.core.spreadsheets import as_text_cell
+from leakbound.core.storage.spreadsheets import as_text_cell
 from leakbound.reports.content import comparison as words
 from leakbound.reports.content.doubts import doubt_sentences
 from leakbound.reports.content.numbers import interval, places_for, share, signed, signed_interval

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from leakbound.core.characters import CharacterTable, code_points
+from leakbound.core.columns.characters import CharacterTable, code_points
 
 _KATAKANA = r"[\p{Katakana}ーｰﾞﾟ]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}]"  # written without spaces, so each character is a word

@@ -12,8 +12,8 @@ from leakbound.analysis.shared.people.grouping import People
 from leakbound.analysis.shared.slicing import Slicing
 from leakbound.analysis.shared.tally import Tally
 from leakbound.core.arrays import Flags, Floats, Ints, add_up
+from leakbound.core.columns.read_text import NO_OWNER
 from leakbound.core.metrics import PERSON_RECALL
-from leakbound.core.read_text import NO_OWNER
 from leakbound.scoring.counts import Counts, Share
 from leakbound.scoring.outcomes import Outcomes
 from leakbound.scoring.traits import Page

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from leakbound.core.columns.meta import record_id
 from leakbound.core.errors import Faults, InputError
-from leakbound.core.meta import record_id
 from leakbound.core.wording import listing, quoted
 from leakbound.formats import key_names
 from leakbound.formats.parsing.fields import as_cell_id, as_name

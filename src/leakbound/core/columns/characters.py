@@ -9,7 +9,7 @@ import regex
 from numpy.typing import NDArray
 
 from leakbound.core.arrays import Flags, Ints
-from leakbound.core.bits import Bits
+from leakbound.core.columns.bits import Bits
 
 LETTER, DIGIT, MARK, SOLID, _MAY_JOIN, _KNOWN = 1, 2, 4, 8, 16, 32
 _JOINING = ("Extend", "ZWJ", "SpacingMark", "Prepend", "Regional_Indicator", "L", "V", "T", "CR")

@@ -1,0 +1,1 @@
+"""The columns that a corpus keeps beside its spans: character classes, meta and read text."""

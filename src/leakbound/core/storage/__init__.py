@@ -1,0 +1,1 @@
+"""Decode files, keep private logs, and write cells that stay text."""
