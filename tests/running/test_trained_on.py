@@ -57,3 +57,20 @@ def test_the_stored_hashes_never_change():
 def test_a_damaged_file_is_refused():
     with pytest.raises(InputError, match="is damaged"):
         TrainedOn.from_bytes(TrainedOn.of(TRAINING).to_bytes()[:200])
+
+
+def header(seed):
+    fields = ("Name", "Street", "Town", "Record", "Insurer", "Doctor")
+    return ["Admission", *(f"{name}: {sentence(f'{seed}{name}', 2)}" for name in fields)]
+
+
+def test_an_excerpt_of_short_lines_counts_and_another_filling_does_not():
+    stored = TrainedOn.of("\n".join([*header(n), sentence(n, 60)]) for n in range(10))
+    assert stored.overlap(["\n".join(header(n)) for n in (3, 99)]).tolist() == [True, False]
+
+
+def test_no_run_is_hashed_from_which_one_value_could_be_guessed():
+    form = ["Admission to the ward", "Record: {}", "Please write in capitals", "Sign below"]
+    assert not len(TrainedOn.of("\n".join(form).format(n) for n in range(10)).sentences)
+    # Six values make two runs. Overlapping ones would give away each next line.
+    assert len(TrainedOn.of(["\n".join(header(0)[1:])]).sentences) == 2

@@ -9,7 +9,7 @@ import io
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -28,6 +28,9 @@ HASHES_FILE = "trained_on.npz"
 _SHORT_TEXT, _MANY_KNOWN = 24, 0.2
 _SHORT_SENTENCE = 40
 _BOILERPLATE = 3  # a sentence in this many training texts says nothing of where it came from
+# Shorter sentences, such as a form's lines, are hashed only in runs. A run needs several rare
+# lines, as long together as a sentence, so that no hash is of a known form around one value.
+_RARE_LINES, _LONGEST_RUN = 3, 12
 _SHINGLE = 6
 _SLOTS, _BAND = 64, 4
 # Shares of equal MinHash slots. One word changed in twenty leaves about 0.8.
@@ -41,7 +44,7 @@ Signatures = NDArray[np.uint16]
 
 class TrainedOn(NamedTuple):
     documents: Hashes
-    sentences: Hashes
+    sentences: Hashes  # of long sentences, and of runs of short ones
     signatures: Signatures  # MinHash, of the texts that do not share a template with another
 
     @classmethod
@@ -51,7 +54,12 @@ class TrainedOn(NamedTuple):
         long = [folded for folded in distinct if len(folded) >= _SHORT_SENTENCE]
         signatures = _signatures(long)
         uses = Counter(one for text in distinct.values() for one in set(_sentences(text)))
-        rare = [sentence for sentence, count in uses.items() if count < _BOILERPLATE]
+        rare = [
+            sentence
+            for sentence, count in uses.items()
+            if count < _BOILERPLATE and len(sentence) >= _SHORT_SENTENCE
+        ]
+        rare += [run for text in distinct.values() for run in _rare_runs(_sentences(text), uses)]
         # Another filling of a form is no copy, however much of its text is the form's.
         is_template = _has_similar(signatures, None, _SAME_TEMPLATE)
         return cls(np.unique(_hashes(distinct)), np.unique(_hashes(rare)), signatures[~is_template])
@@ -85,12 +93,10 @@ class TrainedOn(NamedTuple):
         pending = np.flatnonzero(~known & (sizes >= _SHORT_SENTENCE))
         signatures = _signatures([folded[at] for at in pending])
         known[pending] = _has_similar(signatures, self.signatures, _NEAR_COPY)
-        sentences = [(at, one) for at in pending.tolist() for one in _sentences(texts[at])]
-        is_known = np.isin(_hashes(one for _, one in sentences), self.sentences)
-        known_bytes = np.zeros(len(texts), np.int64)
-        for number in np.flatnonzero(is_known):
-            known_bytes[sentences[number][0]] += len(sentences[number][1])
-        return known | (2 * known_bytes > sizes)
+        stored = set(self.sentences.tolist())
+        for at in pending.tolist():
+            known[at] |= 2 * _known_bytes(_sentences(texts[at]), stored) > sizes[at]
+        return known
 
 
 def trained_on(documents: Sequence[Document], stored: Iterable[bytes | None]) -> list[Document]:
@@ -107,8 +113,37 @@ def _folded(text: str) -> bytes:
 
 
 def _sentences(text: str) -> list[bytes]:
-    folded = map(_folded, _SENTENCE_END.split(text))
-    return [sentence for sentence in folded if len(sentence) >= _SHORT_SENTENCE]
+    return list(filter(None, map(_folded, _SENTENCE_END.split(text))))
+
+
+def _runs_from(start: int, lines: Sequence[bytes]) -> Iterator[slice]:
+    for stop in range(start + _RARE_LINES, min(start + _LONGEST_RUN, len(lines)) + 1):
+        yield slice(start, stop)
+
+
+def _rare_runs(sentences: Sequence[bytes], uses: Counter[bytes]) -> Iterator[bytes]:
+    """The runs never overlap: else one who knew a run could guess the next line by itself."""
+    lines, taken = [one for one in sentences if len(one) < _SHORT_SENTENCE], 0
+    for start in range(len(lines)):
+        for run in _runs_from(start, lines) if start >= taken else ():
+            rare = {line for line in lines[run] if uses[line] < _BOILERPLATE}
+            if len(rare) >= _RARE_LINES and sum(map(len, rare)) >= _SHORT_SENTENCE:
+                taken = run.stop
+                yield b"".join(lines[run])
+                break
+
+
+def _known_bytes(sentences: Sequence[bytes], stored: set[int]) -> int:
+    """Count the bytes in the long sentences, and in the runs of short ones, that are stored."""
+    long = [one for one in sentences if len(one) >= _SHORT_SENTENCE]
+    known = [one for one, key in zip(long, _hashes(long).tolist(), strict=True) if key in stored]
+    lines = [one for one in sentences if len(one) < _SHORT_SENTENCE]
+    runs = [run for start in range(len(lines)) for run in _runs_from(start, lines)]
+    is_known = np.zeros(len(lines), bool)
+    for run, key in zip(runs, _hashes(b"".join(lines[run]) for run in runs).tolist(), strict=True):
+        if key in stored:
+            is_known[run] = True
+    return sum(map(len, [*known, *compress(lines, is_known)]))
 
 
 def _hashes(items: Iterable[bytes]) -> Hashes:
