@@ -347,3 +347,11 @@ def test_the_flags_reach_evaluate_and_init(checked, tmp_path):
     assert list(done.json["targets"][0]["labels"]) == ["PERSON"]
     run("init", tmp_path / "new.toml", "--gold", files[0], "--predictions", files[1], *flags)
     assert leakbound.check(tmp_path / "new.toml").suites[0].overall.person_recall.hits == 70
+
+
+@pytest.mark.parametrize("unknown", ["N/A", "unknown", " Unknown ", "-", "?", -1, "不明"])
+def test_people_with_a_placeholder_id_do_not_count_as_one(unknown):
+    notes = [note(n, who, ("PERSON", n < 3)) for n, who in enumerate([0, 0, "p", unknown, unknown])]
+    with pytest.raises(InputError, match=r"is a placeholder, .* in 2 documents"):
+        leakbound.evaluate(*corpus(notes), person="patient")
+    assert leakbound.evaluate(*corpus(notes[:4]), person="patient").overall.person_recall.total == 3

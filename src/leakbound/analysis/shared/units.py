@@ -19,6 +19,9 @@ _GENERATOR = "leakbound-synth"
 _TEMPLATE_LIKE = re.compile(
     "templat|tmpl|^tpl|skeleton|pattern.?id|テンプレート|模板|plantilla", re.I
 )
+_JOBS_FOR_A_REVIEW = (
+    "Use evaluate, compare, errors or threshold; leakbound review shows what is left."
+)
 
 
 class Units(NamedTuple):
@@ -38,11 +41,10 @@ def units_of(gold: Corpus, cluster: str | None, weight: str | None = None) -> Un
     return units._replace(weight=field, weights=weights, unmeasured=unmeasured_share(gold))
 
 
-def require_whole_documents(gold: Corpus, job: str) -> None:
+def require_whole_documents(gold: Corpus, job: str, remedy: str = _JOBS_FOR_A_REVIEW) -> None:
     """Refuse a review's gold for a job that cannot allow for what its reviewers missed."""
     if gold.passages is not None:
         cause = f"{job} needs labelled documents, and a review holds only passages"
-        remedy = "Use evaluate, compare, errors or threshold; leakbound review shows what is left."
         raise InputError(Fault(cause, remedy, gold.name))
 
 

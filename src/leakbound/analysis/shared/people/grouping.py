@@ -1,5 +1,6 @@
 """Group the gold's documents by person, and choose the labels that identify a person."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,14 @@ from leakbound.labels.resolution import LabelMap
 
 # A label without a class may be a direct identifier, so it is counted as one.
 DIRECT_CLASSES = ("direct-identifiers", None)
+# What people write for "we do not know who", in lower case and without spaces or punctuation.
+_PLACEHOLDERS = frozenset(
+    {
+        *("", "na", "nan", "nil", "none", "null", "undefined", "unk", "unknown", "unidentified"),
+        *("anonymous", "missing", "notavailable", "notapplicable", "tbd", "redacted"),
+        *("desconocido", "unbekannt", "不明", "不詳", "匿名", "なし", "未知", "不详", "无"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,9 @@ def people_of(gold: Corpus, labels: LabelMap, units: Units, options: Options) ->
             remedy = "Add --person with the meta field that says whom a document is about."
             raise InputError(Fault("--together needs to know the people", remedy))
         return None
-    require_whole_documents(gold, "--person")
+    require_whole_documents(
+        gold, "--person", "Leave out --person, or give a gold of whole documents."
+    )
     has_spans = np.zeros(len(gold), bool)
     for block in gold.blocks:
         has_spans[block.spans.document] = True
@@ -78,7 +89,24 @@ def _person_of_each(gold: Corpus, field: str, has_spans: Flags) -> Ints:
                 f"spans, first of {quoted(gold.ids[bad[0]])}"
             )
             raise InputError(Fault(cause, remedy, gold.name))
+    # Unknown people who shared an id would count as one, however many of them are exposed.
+    is_shared = np.bincount(person[has_spans], minlength=len(values)) > 1
+    for code in np.flatnonzero(is_shared).tolist():
+        if _is_placeholder(values[code] or ""):
+            sharing = np.flatnonzero((person == code) & has_spans)
+            cause = (
+                f'{quoted(field)} is a placeholder, such as "N/A" or "unknown", in '
+                f"{counted(len(sharing), 'document')} with gold spans, first in "
+                f"{quoted(gold.ids[sharing[0]])}, so they would count as one person"
+            )
+            remedy = "Give each an id of its own, or another id if they are really one person."
+            raise InputError(Fault(cause, remedy, gold.name))
     return person
+
+
+def _is_placeholder(value: str) -> bool:
+    plain = unicodedata.normalize("NFKC", value).casefold().strip()
+    return plain in ("-1", "-1.0") or "".join(filter(str.isalnum, plain)) in _PLACEHOLDERS
 
 
 def _is_blank(value: str | None) -> bool:
