@@ -10,6 +10,7 @@ from leakbound.formats import key_names
 from leakbound.formats.corpus.documents import checked_records
 from leakbound.formats.files.source import Source
 from leakbound.formats.parsing.chat_replies import as_spelt_in, values_in_completion
+from leakbound.formats.parsing.failures import refuse_first_page
 from leakbound.formats.parsing.fields import Fields, as_meta
 from leakbound.formats.parsing.rows import refuse_failure
 from leakbound.formats.parsing.span_shapes import marks_in
@@ -45,6 +46,7 @@ def parse_answer(
         records: Iterable[Record]
         if isinstance(answer, Mapping):
             refuse_failure(Fields(answer, "the answer"))
+            refuse_first_page(Fields(answer, "the answer"))
         if record is not None:
             records = read_records(reading)
         else:

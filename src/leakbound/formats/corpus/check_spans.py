@@ -12,6 +12,7 @@ from leakbound.core.wording import counted
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report
 from leakbound.formats.corpus.find_values import place_values
+from leakbound.formats.corpus.offset_hints import refuse_token_offsets
 from leakbound.formats.corpus.span_columns import Labels, clipped, offset_column, score_column
 from leakbound.formats.corpus.surfaces import is_alike, is_same, labels_that_are_text
 from leakbound.formats.corpus.unread import settle_unread
@@ -62,6 +63,7 @@ def checked_spans(
     for record in batch:
         if record.has_values or record.countings or record.unread or reading.options.offsets:
             _to_code_points(record, reading)
+    refuse_token_offsets(batch, reading)
     marks: list[RawSpan] = []
     for record in batch:
         marks += record.spans

@@ -1,7 +1,7 @@
 """Warn when spans without surfaces would fit far better under another offset unit."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress, count, islice
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from leakbound.core.arrays import Ints
 from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.wording import counted
 from leakbound.formats import offsets
-from leakbound.formats.parsing.value_search import is_inside_word
-from leakbound.formats.records import Record
+from leakbound.formats.corpus.batches import report
+from leakbound.formats.records import Reading, Record
+from leakbound.formats.token_offsets import is_at_edges, seem_to_count_tokens
 
 # These move every span, so a few that fit by chance must not raise the alarm.
 _MOVE_EVERY_SPAN = ("inclusive", "one-based,inclusive", "bom", "crlf")
@@ -30,6 +31,7 @@ _COUNTINGS = (
 )
 _DOCUMENTS_TRIED, _DOCUMENTS_SEEN, _CHARACTERS_TRIED, _SPANS_TRIED = 40, 20_000, 100_000, 300
 EDGE_DOCUMENTS = 2_000
+_LIST_TOKENS = 'Give each record its list of "tokens", or convert the offsets to characters.'
 
 
 class Case(NamedTuple):
@@ -57,7 +59,30 @@ def misfit_notices(gold: Corpus, predictions: Predictions, unchecked: bool) -> l
             notices.append(
                 _notice(f"The {whose}", f"equal the {other}", f"--{side}-offsets", found)
             )
+    if seem_to_count_tokens((text, found) for text, _, found in pairs[:_DOCUMENTS_TRIED]):
+        notices.append(
+            "The predictions' offsets seem to count tokens, but were read as characters. "
+            + _LIST_TOKENS
+        )
     return notices + _space_notices(pairs[:_DOCUMENTS_TRIED])
+
+
+def refuse_token_offsets(batch: Sequence[Record], reading: Reading) -> None:
+    """A poor detector may give any offsets, so predictions get only a notice, elsewhere."""
+    if reading.holds_results or reading.options.offsets:
+        return
+    plain = (
+        one
+        for one in batch
+        if one.text and one.spans and not (one.derived or one.given or one.spans[0].text)
+    )
+    tried = list(islice(plain, _DOCUMENTS_TRIED))
+    if seem_to_count_tokens((one.text or "", offsets.offsets_of(one.spans)) for one in tried):
+        cause = "the offsets seem to count tokens: as characters, most spans are pieces of words"
+        remedy = (
+            f"{_LIST_TOKENS} If they are characters, add {reading.option('offsets')} codepoints."
+        )
+        report(reading, tried[0], cause, remedy)
 
 
 def _space_notices(pairs: list[tuple[str, Ints, Ints]]) -> list[str]:
@@ -77,7 +102,7 @@ def _space_notices(pairs: list[tuple[str, Ints, Ints]]) -> list[str]:
 def edge_notices(records: Iterable[Record], flag: str) -> list[str]:
     """Check one file by itself, assuming that spans begin and end at the edges of words."""
     cases = [
-        Case(one.text, offsets.offsets_of(one.spans[:_SPANS_TRIED]), _at_edges(one.text))
+        Case(one.text, offsets.offsets_of(one.spans[:_SPANS_TRIED]), partial(is_at_edges, one.text))
         for one in islice(records, EDGE_DOCUMENTS)
         if one.text and one.spans and not (one.derived or one.given or one.spans[0].text)
     ]
@@ -161,13 +186,5 @@ def _is_among(rows: Ints) -> Callable[[int, int], bool]:
         if not known:
             known.update(map(tuple, rows.tolist()))
         return (start, end) in known
-
-    return fits
-
-
-def _at_edges(text: str) -> Callable[[int, int], bool]:
-    def fits(start: int, end: int) -> bool:
-        cuts = is_inside_word(text, start) or is_inside_word(text, end)
-        return not cuts and not text[start].isspace() and not text[end - 1].isspace()
 
     return fits

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from leakbound.formats import key_names
+from leakbound.formats.parsing.failures import points_to_next_page
+from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.records import Reading
 
 _REPLIES = ("response", "reply", "output", "result", "results")
@@ -16,6 +18,7 @@ _OWN_SPANS = (*key_names.SPANS, *key_names.TAGS, "label", "task")
 _NEVER_IN_A_WRAPPER = {*key_names.ID, *key_names.TEXT, *_FAILURES, "modelversion", "status"}
 _STRUCTURE = ("paragraphs", "sentences", "task", "tasks", "meta", "resultlist", "responses")
 _NEVER_IDS = {*key_names.ROLE_OF, *_CONTENT, *_COLLECTIONS, *_STRUCTURE}
+_PAGED = "A list of documents points to a next page. Check that every page was saved."
 
 
 def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[int, Any]]:
@@ -27,6 +30,9 @@ def opened(rows: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[tuple[
         keys = _keys(row)
         listed = None if reading.options.format == "by-id" else _collection(row, keys)
         if listed is not None:
+            fields = Fields({name: row[key] for name, key in keys.items()}, "the record")
+            if points_to_next_page(fields) and _PAGED not in reading.notices:
+                reading.notices.append(_PAGED)
             yield from ((line, _unwrap_reply(one)) for one in listed)
         elif reading.options.format == "by-id" or _is_by_id(row, keys, reading):
             reading.source.cache["by id"] = True

@@ -16,6 +16,19 @@ _ERRORS = (
 _CUT_SHORT = ("truncated", "is_truncated", "findingstruncated", "findings_truncated")
 _STATES = ("status", "status_code", "statuscode", "httpstatuscode", "http_status")
 _SUCCESS = ("success", "ok")
+PAGE_TOKENS = (
+    *("paginationtoken", "nexttoken", "nextpagetoken", "next_page_token"),
+    *("nextlink", "@nextlink", "continuationtoken"),
+)
+_NEXT_PAGE = frozenset(
+    {
+        *PAGE_TOKENS,
+        *("next_token", "page_token", "pagetoken", "continuation_token", "pagination_token"),
+        *("next_cursor", "nextcursor", "next_page", "nextpage", "next_link", "@odata.nextlink"),
+        *("has_more", "hasmore", "has_next", "hasnext", "has_next_page", "hasnextpage"),
+    }
+)
+_ABOUT_PAGES = ("pagination", "paging", "page_info", "pageinfo", "meta", "response_metadata")
 _FAILED = re.compile(r"error|(partially)?fail(ed|ure)|timeout|timed.out|[45]\d\d", re.IGNORECASE)
 FAILURE_KEYS = frozenset((*_ERRORS, *_CUT_SHORT, *_STATES, *_SUCCESS, "responsemetadata"))
 
@@ -34,6 +47,24 @@ def refuse_failure(fields: Fields, reading: Reading | None = None) -> None:
     if any(_is_set(fields.get(key)) and not _is_copied(key, fields, reading) for key in _CUT_SHORT):
         cause = "the detector reported that these findings are truncated"
         raise MalformedError(cause, "Send the text in smaller pieces, or raise its limit.")
+
+
+def refuse_first_page(fields: Fields, reading: Reading | None = None) -> None:
+    """For replies of no known service, whose pages cannot be joined."""
+    if points_to_next_page(fields, reading):
+        cause = "the reply is cut short: it points to a next page"
+        raise MalformedError(cause, "Save the spans of all its pages in one record.")
+
+
+def points_to_next_page(fields: Fields, reading: Reading | None = None) -> bool:
+    inner = (one for key in _ABOUT_PAGES if isinstance(one := fields.get(key), Mapping))
+    own = {"id": fields.get(*key_names.ID)}
+    return any(
+        _is_set(value) and not _is_copied(key, Fields({**own, key: value}, "the record"), reading)
+        for layer in (fields.given, *inner)
+        for key, value in layer.items()
+        if str(key).strip().lower() in _NEXT_PAGE
+    )
 
 
 def _failed_states(fields: Fields) -> list[str]:

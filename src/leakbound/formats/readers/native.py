@@ -8,6 +8,7 @@ import msgspec
 from leakbound.core.storage.encodings import decode
 from leakbound.formats import key_names
 from leakbound.formats.parsing.envelopes import opened
+from leakbound.formats.parsing.failures import refuse_first_page
 from leakbound.formats.parsing.fields import Fields
 from leakbound.formats.parsing.json_values import is_json, is_json_lines, values_in
 from leakbound.formats.parsing.rows import converted, is_tabular, records_of
@@ -88,6 +89,8 @@ def read(reading: Reading) -> Iterator[Record]:
 
 
 def record(fields: Fields, reading: Reading, line: int) -> Record:
+    if reading.holds_results or (reading.role == "any" and fields.get(*key_names.TEXT) is None):
+        refuse_first_page(fields, reading)
     key = fields.key(*(_SPANS_OF_GOLD if reading.role == "gold" else key_names.SPANS))
     spans = fields.get(key)
     # In a table, an empty cell is how people write an empty list.

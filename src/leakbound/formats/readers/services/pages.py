@@ -4,15 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from leakbound.core.errors import Fault
 from leakbound.formats import key_names
+from leakbound.formats.parsing.failures import PAGE_TOKENS
 from leakbound.formats.parsing.fields import Fields, as_name, as_text
 from leakbound.formats.records import MalformedError, RawSpan, Reading, Record
 
 NEXT_PAGE = "has_next_page"  # in a record's meta, until the pages have been joined
-
-_PAGE_TOKENS = (
-    *("paginationtoken", "nexttoken", "nextpagetoken", "next_page_token"),
-    *("nextlink", "@nextlink", "continuationtoken"),
-)
 
 
 def reply_record(fields: Fields, spans: list[RawSpan], reading: Reading, line: int) -> Record:
@@ -22,7 +18,7 @@ def reply_record(fields: Fields, spans: list[RawSpan], reading: Reading, line: i
 
 
 def has_next_page(reply: Fields) -> bool:
-    return str(reply.get(*_PAGE_TOKENS) or "") != ""
+    return str(reply.get(*PAGE_TOKENS) or "") != ""
 
 
 def unfinished() -> MalformedError:
