@@ -132,6 +132,9 @@ def test_token_files_must_have_the_same_tokens_in_each_sentence(tmp_path):
 def test_piled_up_spans_are_refused_only_where_pairs_are_needed(tmp_path):
     piled = document("a", "x" * 6000, *((0, end, "X") for end in range(1, 6000)))
     assert "past the limit" in refused(tmp_path, [piled], [piled], "--match", "iou")
+    assert "leakbound evaluate with --match" in " ".join(
+        run("schemes", tmp_path / "gold.jsonl", tmp_path / "found.jsonl").err.split()
+    )
     assert run("evaluate", tmp_path / "gold.jsonl", tmp_path / "found.jsonl").status == 0
 
 
@@ -145,3 +148,16 @@ def test_a_defect_exits_4_without_its_message(tmp_path, monkeypatch):
     assert done.status == 4
     assert "KeyError" in done.err
     assert CANARY not in done.err
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [("evaluate", "--detector"), ("audit", "leakbound detect"), ("schemes", "leakbound detect")],
+)
+def test_a_detector_in_place_of_predictions_gets_a_remedy_that_the_command_has(
+    tmp_path, command, remedy
+):
+    gold = write_jsonl(tmp_path / "gold.jsonl", [document("a", "Ana rang", (0, 3, "PERSON"))])
+    done = run(command, gold, "onnx:model")
+    assert done.status == 2
+    assert remedy in " ".join(done.err.split())

@@ -360,3 +360,17 @@ def test_a_labelled_file_with_a_fault_is_not_called_unlabelled():
         with pytest.raises(InputError) as raised:
             leakbound.evaluate(gold, [document("a", None)])
         assert "review" not in str(raised.value)
+
+
+def test_advice_on_a_review_speaks_of_what_a_review_has(careful, tmp_path):
+    folder, _, _ = careful
+    with pytest.raises(InputError, match="or give a gold of whole documents"):
+        leakbound.evaluate(folder, FOUND, person="patient")
+    figure = leakbound.evaluate(folder, FOUND).overall.masked_recall
+    found = tmp_path / "found.jsonl"
+    leakbound.convert(FOUND, found)
+    rule = f'metric = "masked_recall"\nat_least = {figure.low + 0.01}'
+    assert check(tmp_path, folder, found, rule) == 3
+    said = " ".join(str(leakbound.check(tmp_path / "policy.toml")).split())
+    assert "more passages (" in said
+    assert "more documents (" not in said

@@ -31,6 +31,7 @@ from leakbound.inputs.predictions import (
     filtered,
     names_detector,
     own_options,
+    refuse_detector_name,
     refuse_detector_options,
     runner_for,
     saved,
@@ -60,6 +61,8 @@ def load_inputs(
         cause = "there is nothing to score" if source is None else "there are two things to score"
         error = InputError(Fault(cause, "Give either a file of predictions or --detector."))
         raise with_review_advice(error, gold, options.reading("gold"))
+    if not parts_to_load(predictions):
+        refuse_detector_name(predictions, "To run a detector, give its name with --detector.")
     if detector is None and not names_detector(predictions) and not names_detector(baseline):
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)

@@ -83,10 +83,13 @@ def detected(runner: Runner, gold: Corpus) -> Predictions:
     return _of_detection(detection, gold, None)
 
 
-def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
-    if isinstance(given, str) and names_detector(given):
-        remedy = "To run a detector, give its name with --detector."
+def refuse_detector_name(predictions: object, remedy: str) -> None:
+    if isinstance(predictions, str) and names_detector(predictions):
         raise InputError(Fault("the predictions name a detector, not a file", remedy))
+
+
+def saved(given: Documents, gold: Corpus, options: Options) -> Predictions:
+    refuse_detector_name(given, "Save its predictions with leakbound detect, and give that file.")
     reading, (spread, asked) = options.reading("predictions"), spread_of(options)
     if isinstance(given, Detection):
         whole = _of_detection(given, gold, reading)

@@ -115,7 +115,9 @@ def overlapping_pairs(these: Ranges, others: Ranges) -> Iterator[tuple[Ints, Int
     most = _MOST_PAIRS + _PAIRS_PER_SPAN * (len(these.start) + len(others.start))
     if pairs > most:
         cause = f"spans lie on one another in {pairs:,} pairs, past the limit of {most:,}"
-        remedy = "Remove the piled-up spans; --match overlap and exact have no such limit."
+        remedy = (
+            "Remove the piled-up spans, or use leakbound evaluate with --match overlap or exact."
+        )
         raise InputError(Fault(cause, remedy))
     yield from _starting_within(these, others.start, these.start)
     for others_at, these_at in _starting_within(others, these.start, others.start + 1):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from leakbound.analysis.shared.figures import Estimate
+from leakbound.analysis.shared.signature import ANYTIME
+from leakbound.analysis.shared.units import PASSAGE
 from leakbound.core.doubts import BROKEN_LOCK
 from leakbound.core.metrics import LOWER_IS_BETTER, PERSON_RECALL
 from leakbound.core.wording import counted
@@ -39,10 +41,15 @@ def cell_name(cell: Cell) -> str:
     return f"{cell.suite}, {sentences.slice_name(cell.where)}" if cell.where else cell.suite
 
 
-def finding(cell: Cell, required: Requirement) -> str:
+def finding(cell: Cell, rule: RuleOutcome) -> str:
     """Say what was measured in a cell, and what would settle it."""
-    said = _measured(cell, required)
+    unit = PASSAGE if is_on_review(rule.signatures[cell.suite]) else "document"
+    said = _measured(cell, rule.requirement, unit)
     return f"{said}; {IN_DOUBT}" if cell.doubted else said
+
+
+def is_on_review(signature: str) -> bool:
+    return f"interval={ANYTIME}:" in signature
 
 
 def is_met(cell: Cell) -> bool:
@@ -50,7 +57,7 @@ def is_met(cell: Cell) -> bool:
     return cell.verdict == "pass" or cell.doubted
 
 
-def _measured(cell: Cell, required: Requirement) -> str:
+def _measured(cell: Cell, required: Requirement, unit: str) -> str:
     figure = cell.figure
     if figure.value is None or figure.low is None or (cell.difference or figure).value is None:
         return "not measured"
@@ -68,7 +75,7 @@ def _measured(cell: Cell, required: Requirement) -> str:
         said = f"{numbers.share(cell.baseline.value)} to {numbers.share(figure.value)}, {change}"
     if cell.verdict == "insufficient" and not cell.doubted:
         needed = sentences.still_needed(
-            cell.difference or figure, cell.documents_needed, cell.documents
+            cell.difference or figure, cell.documents_needed, cell.documents, unit
         )
         said += f"; {needed}"
         if cell.documents_needed and _falls_short(cell, required):

@@ -8,7 +8,7 @@ from leakbound.core.metrics import LOWER_IS_BETTER, METRIC_TABLE
 from leakbound.core.wording import counted, listing
 from leakbound.gates.evidence import Cell, Check, Claim
 from leakbound.reports.content import sentences
-from leakbound.reports.content.check import finding, requirement
+from leakbound.reports.content.check import finding, is_on_review, requirement
 from leakbound.stats.verdicts import WORST_FIRST
 
 _LEGEND = "A dash is not measured. Each cell applies the recall floors to that domain and label"
@@ -25,7 +25,7 @@ def is_judged_by_point(claim: Claim) -> bool:
 def may_claim(result: Check) -> list[str]:
     """Write one sentence for each domain and each set of rules that its labels met."""
     synthetic = {suite.name for suite in result.suites if suite.synthetic}
-    reviews = {one.name for one in result.suites if f"interval={ANYTIME}:" in one.signature}
+    reviews = {one.name for one in result.suites if is_on_review(one.signature)}
     held = [
         (suite.name, "all labels together", _floors_met_overall(result, suite.name))
         for suite in result.suites
@@ -69,7 +69,7 @@ def may_not_claim(result: Check) -> list[str]:
             without[claim.domain, reason].append(claim.label)
             continue
         cell = max(against, key=_growth_needed)
-        required = result.rules[cell.rule - 1].requirement
+        rule = result.rules[cell.rule - 1]
         part = sentences.slice_name(
             {k: v for k, v in cell.where.items() if k not in ("label", "domain")}
         )
@@ -78,7 +78,7 @@ def may_not_claim(result: Check) -> list[str]:
             outcome += " over the whole suite"
         said.append(
             f"{claim.label} on {claim.domain}{f' ({part})' if part else ''}: "
-            f'"{requirement(required)}" {outcome}: {finding(cell, required)}.'
+            f'"{requirement(rule.requirement)}" {outcome}: {finding(cell, rule)}.'
         )
     return said + [f"{listing(names, 50)} on {on}: {why}." for (on, why), names in without.items()]
 
@@ -107,7 +107,7 @@ def _statement(result: Check, cell: Cell) -> str:
     rule = result.rules[cell.rule - 1]
     required = rule.requirement
     if required.kind == "no_leaks":
-        return finding(cell, required)
+        return finding(cell, rule)
     counted_by = dict(part.partition("=")[::2] for part in rule.signatures[cell.suite].split())
     labelled = ", labels ignored" if "ignore_labels" in counted_by else ""
     is_masking = required.metric in METRIC_TABLE and METRIC_TABLE[required.metric].is_masking

@@ -117,7 +117,7 @@ def _rules(result: Check) -> Iterator[str]:
         said += _part_covered(result, rule)
         if rule.verdict != "pass":
             worst = words.worst_cells(rule.cells)[0]
-            said += f". On {_cut(words.cell_name(worst))}: {words.finding(worst, rule.requirement)}"
+            said += f". On {_cut(words.cell_name(worst))}: {words.finding(worst, rule)}"
         yield f"{said}."
     yield from _more(len(ranked) - _MOST_RULES, "rule")
     if warnings := sum(notice.startswith("Warning:") for notice in result.notices):

@@ -18,8 +18,7 @@ def junit(result: Check) -> bytes:
     root = ElementTree.Element("testsuites", name="leakbound")
     for rule in result.rules:
         cases = [
-            (words.cell_name(cell), cell.verdict, words.finding(cell, rule.requirement))
-            for cell in rule.cells
+            (words.cell_name(cell), cell.verdict, words.finding(cell, rule)) for cell in rule.cells
         ]
         _suite(root, words.rule_title(rule), cases, rule.signatures.values())
         if remark := words.rule_remark(result, rule):

@@ -23,7 +23,7 @@ def markdown(result: Check) -> str:
         [label, *(matrix_word(row.get(name)) for name in domains)] for label, row in rows.items()
     ]
     cells = [
-        [cell.verdict, rule.name, words.cell_name(cell), words.finding(cell, rule.requirement)]
+        [cell.verdict, rule.name, words.cell_name(cell), words.finding(cell, rule)]
         for rule in result.rules
         for cell in words.worst_cells(rule.cells)[:_MOST_CELLS]
         if not words.is_met(cell) or len(rule.cells) == 1 or rule.requirement.kind == "no_leaks"

@@ -128,7 +128,7 @@ def _rule(number: int, rule: RuleOutcome) -> Dots:
                 Cell(f"{share(old.value)} → {share(cell.figure.value)}"),
             ]
         cells.append(verdict_cell(cell.verdict, cell.documents_needed))
-        hiding = words.finding(cell, asks) if asks.kind == "no_leaks" else ""
+        hiding = words.finding(cell, rule) if asks.kind == "no_leaks" else ""
         name = Cell(words.cell_name(cell), hiding)
         return Dot(name, figure, cell.verdict, cells)
 

@@ -86,8 +86,7 @@ def _rule(result: Check, rule: RuleOutcome, most: int | None) -> list[Text]:
     if most and len(cells) > 1 and rule.requirement.kind != "no_leaks":
         cells = [cell for cell in cells if not words.is_met(cell)]
     said = [
-        f"{words.cell_name(cell)}: {cell.verdict}: {words.finding(cell, rule.requirement)}"
-        for cell in cells
+        f"{words.cell_name(cell)}: {cell.verdict}: {words.finding(cell, rule)}" for cell in cells
     ]
     return [*paragraph(title, hang=2), *_items(said, most)]
 
