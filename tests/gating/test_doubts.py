@@ -337,3 +337,49 @@ def test_real_corpora_raise_no_doubt_even_near_the_floor(gold, predictions):
     inputs = shared(gold), shared(predictions)
     floor = leakbound.evaluate(*inputs).overall.masked_recall.low - 0.01
     assert outcome(leakbound.evaluate(*inputs, floor={"masked_recall": floor})) == ("pass",)
+
+
+@pytest.mark.parametrize("interval", ["guarded", "bootstrap"])
+def test_copies_do_not_tighten_the_bound_of_no_leaks(tmp_path, interval):
+    def bound(texts, interval="guarded"):
+        policy = f'{SUITE}interval = "{interval}"\n[[rule]]\nno_leaks = ["PERSON"]\n'
+        result = run("check", write(tmp_path, policy, corpus(texts)), "--json").json
+        assert (result["verdict"], result["doubts"]) == ("pass", [])
+        return result["rules"][0]["cells"][0]["figure"]["low"]
+
+    assert bound(range(200)) > 0.98
+    assert bound([*range(5)] * 40) == pytest.approx(bound(range(5)))
+    assert bound([*range(5)] * 40, interval) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("output", "failures"), [("", 1), (" \n", 8), ("Internal Server Error", 3)]
+)
+def test_a_redactors_failures_are_not_perfect_masking(output, failures):
+    gold, _ = corpus()
+    masked = [{"id": one["id"], "text": one["text"].replace("Ana Roe", "***")} for one in gold]
+    assert outcome(leakbound.evaluate(gold, masked, redacted=True, floor=FLOOR)) == ("pass",)
+    for record in masked[:failures]:
+        record["text"] = output
+    result = leakbound.evaluate(gold, masked, redacted=True, floor=FLOOR)
+    assert outcome(result) == ("insufficient", "redactor-failed")
+    assert f"For at least {failures} document" in result.doubts[0].sentence
+
+
+@pytest.mark.parametrize(
+    ("form", "output"),
+    [
+        ("{}", ""),
+        ("Dr. {}", ""),
+        ("{}", "[NAME]"),
+        ("{} has signed in", "[NAME] has signed in"),
+        ("{} is due in a couple of months", "[NAME] is due in [DATE]"),
+    ],
+)
+def test_equal_outputs_are_honest_where_only_the_pii_differed(form, output):
+    start = form.index("{")
+    gold = [
+        document(n, form.format(f"Ana {n:03}"), (start, start + 7, "PERSON")) for n in range(80)
+    ]
+    masked = [{"id": n, "text": output} for n in range(80)]
+    assert leakbound.evaluate(gold, masked, redacted=True).doubts == []

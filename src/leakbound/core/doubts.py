@@ -25,6 +25,7 @@ CODES = (
     "unread-review",
     "trained-on-test",
     "exposed-left-out",
+    "redactor-failed",
     BROKEN_LOCK,
 )
 ACCEPTABLE = tuple(code for code in CODES if code != BROKEN_LOCK)

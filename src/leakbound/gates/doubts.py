@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from leakbound.analysis.doubts.circular import Findings, input_findings
-from leakbound.analysis.doubts.duplicates import copies_in, survives
+from leakbound.analysis.doubts.duplicates import survives
 from leakbound.analysis.doubts.masking import (
     Ceiling,
     fails_on_leaks,
@@ -36,6 +36,11 @@ def suite_findings(
     doubts, notices = input_findings(run.scorer(run.options))
     if run.gold.passages is not None:
         notices += review_notices(one.rule.requirement for one in own)
+    if any(one.rule.requirement.kind == "no_leaks" for one in own) and run.copies:
+        notices.append(
+            f"{run.copies.repeats:,} of {run.copies.documents:,} documents repeat the text of "
+            "another. For the leak rate that no_leaks states, identical texts count as one unit."
+        )
     doubts += _duplicate_doubts(run, list(_passed_floors(run, rules, matrix)))
     doubts += doubts_on_people(run, own)
     ceilings = [
@@ -117,7 +122,7 @@ def _passed_floors(
 
 
 def _duplicate_doubts(run: SuiteRun, passed: Sequence[tuple[Rule, Cell]]) -> list[Doubt]:
-    if not passed or (copies := copies_in(run.gold, run.units)) is None:
+    if not passed or (copies := run.copies) is None:
         return []
     runs = [run.guarded(units) for units in (run.units, *copies.merged)]
     figures = {}  # by rule and fields: each cell's figure with the copies apart, and merged

@@ -1,9 +1,13 @@
 """Find the cells (labels and slices) that a rule applies to, and give each a verdict."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import product
 
+from msgspec.structs import replace
+
 from leakbound.analysis.compare.contrasts import change_in
+from leakbound.analysis.doubts.duplicates import merged_low
 from leakbound.analysis.shared.figures import Estimate
 from leakbound.analysis.shared.measurement import Measurement
 from leakbound.analysis.shared.slicing import Where
@@ -25,6 +29,7 @@ class _RuleOnSuite:
         fields = [field for field in dict.fromkeys([*rule.by, *rule.where]) if field != "label"]
         self._rule, self._run, self._requirement = rule, run, rule.requirement
         self._paired = run.paired(rule, fields) if self._requirement.kind == "max_drop" else None
+        self._fields = fields
         self._needed: dict[tuple[object, ...], int | None] = {}
         self.measured: Measurement = (
             self._paired.candidate if self._paired else run.measured(rule, fields)
@@ -54,6 +59,8 @@ class _RuleOnSuite:
     def cell(self, cell: int) -> Cell:
         requirement, measured = self._requirement, self.measured
         figure = judged = measured.estimate(requirement.metric, cell)
+        if requirement.kind == "no_leaks" and figure.low and self._run.copies:
+            figure = self._with_copies_merged(figure, cell)
         limit, baseline, difference = requirement.limit or 0.0, None, None
         if self._paired:
             change = change_in(self._paired, requirement.metric, cell)
@@ -77,6 +84,20 @@ class _RuleOnSuite:
             documents_needed=needed,
             judge=requirement.judge,
         )
+
+    def _with_copies_merged(self, figure: Estimate, cell: int) -> Estimate:
+        """Copies of one text say no more than one does about the leaks that could be hiding."""
+        metric = self._requirement.metric
+        apart, *merged = (one.estimate(metric, cell) for one in self._apart_and_merged)
+        lows = (merged_low(figure, apart, one) for one in merged)
+        return replace(figure, low=max(0.0, min(figure.low or 0.0, *lows)))
+
+    @cached_property
+    def _apart_and_merged(self) -> list[Measurement]:
+        run = self._run
+        assert run.copies is not None
+        ways = (run.units, *run.copies.merged)
+        return [run.guarded(units).measured(self._rule, self._fields) for units in ways]
 
     def _documents_needed(self, cell: int, figure: Estimate, limit: float) -> int | None:
         """The search is slow, and a fine slicing has thousands of small cells that are alike."""

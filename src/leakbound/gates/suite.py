@@ -13,6 +13,7 @@ import msgspec
 
 from leakbound.analysis.compare.differences import Differences, measure_pairs
 from leakbound.analysis.compare.fairness import fairness_notices
+from leakbound.analysis.doubts.duplicates import Copies, copies_in
 from leakbound.analysis.probe.findings import Probing
 from leakbound.analysis.probe.run import run_probes
 from leakbound.analysis.probe.settings import ProbeSettings
@@ -84,6 +85,10 @@ class SuiteRun:
         other.options = msgspec.structs.replace(self.options, interval="guarded")
         other.units, other._measured = units, {}
         return other
+
+    @cached_property
+    def copies(self) -> Copies | None:
+        return copies_in(self.gold, self.units)
 
     def measured(self, rule: Rule | None, fields: Sequence[str]) -> Measurement:
         key = _key(rule.options if rule else {}, fields)

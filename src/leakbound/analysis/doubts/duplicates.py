@@ -90,12 +90,16 @@ def _drawn(gold: Corpus) -> Flags:
 
 
 def survives(floor: float, figure: Estimate, apart: Estimate, merged: Estimate) -> bool:
-    """Whether `figure` still meets the floor after losing what merging costs the guarded bound.
+    return merged_low(figure, apart, merged) >= floor
+
+
+def merged_low(figure: Estimate, apart: Estimate, merged: Estimate) -> float:
+    """Return the lower bound of `figure`, less what merging costs the guarded bound.
 
     `apart` and `merged` are guarded. The other intervals would hide the copies: they ignore the
     units, or have no width on a single one.
     """
-    return (figure.low or 0) - (apart.low or 0) + (merged.low or 0) >= floor
+    return (figure.low or 0) - (apart.low or 0) + (merged.low or 0)
 
 
 def floors_survive(

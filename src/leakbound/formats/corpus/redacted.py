@@ -8,6 +8,7 @@ from leakbound.core.wording import counted
 from leakbound.formats.corpus.batches import report
 from leakbound.formats.corpus.pairing import ids_in_order
 from leakbound.formats.corpus.predictions import predictions_of
+from leakbound.formats.corpus.redactor_failures import failure_doubts, output_key
 from leakbound.formats.files.source import Documents, Source
 from leakbound.formats.records import RawSpan, Reading, ReadOptions, Record, shown_id
 from leakbound.formats.registry import read_records
@@ -38,15 +39,20 @@ def read_redacted(
     given: Documents, gold: Corpus, options: ReadOptions, removed: Aligner
 ) -> Predictions:
     reading = _RedactedReading(Source(given, "redacted texts"), "corpus", options, gold=gold)
-    found = predictions_of(_aligned(reading, gold, removed), reading, gold)
+    outputs: dict[int, int] = {}
+    found = predictions_of(_aligned(reading, gold, removed, outputs), reading, gold)
     notice = (
         "The spans were worked out from the redacted texts, and text that may survive counts as "
         "a leak. Neighbouring values merge, so precision and boundary_agreement are rough."
     )
-    return replace(found, notices=[*found.notices, notice])
+    doubts = failure_doubts(outputs, gold, found)
+    return replace(found, notices=[*found.notices, notice], doubts=doubts)
 
 
-def _aligned(reading: Reading, gold: Corpus, removed: Aligner) -> Iterator[Record]:
+def _aligned(
+    reading: Reading, gold: Corpus, removed: Aligner, outputs: dict[int, int]
+) -> Iterator[Record]:
+    """Yield each record with what it removed as spans, and note its output in `outputs`."""
     emptied, order = 0, ids_in_order(gold) if reading.options.pair_by == "position" else []
     for position, record in enumerate(read_records(reading)):
         name = str(position) if record.id is None else record.id
@@ -58,6 +64,7 @@ def _aligned(reading: Reading, gold: Corpus, removed: Aligner) -> Iterator[Recor
             report(reading, record, f'document {shown_id(name)} has no "text"', remedy)
         elif name in gold.numbers and not reading.faults:
             original = gold.texts[gold.numbers[name]]
+            outputs[gold.numbers[name]] = output_key(redacted)
             record.spans = [
                 RawSpan(start, end, LABEL) for start, end in removed(original, redacted)
             ]
