@@ -1,7 +1,7 @@
 """Load the gold and the predictions that an analysis takes, from whatever the user gave."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -61,8 +61,9 @@ def load_inputs(
         cause = "there is nothing to score" if source is None else "there are two things to score"
         error = InputError(Fault(cause, "Give either a file of predictions or --detector."))
         raise with_review_advice(error, gold, options.reading("gold"))
-    if not parts_to_load(predictions):
-        refuse_detector_name(predictions, "To run a detector, give its name with --detector.")
+    parts: Sequence[object] = parts_to_load(predictions)
+    for part in parts or [predictions]:
+        refuse_detector_name(part, "To run a detector, give its name with --detector.")
     if detector is None and not names_detector(predictions) and not names_detector(baseline):
         refuse_detector_options(options)
     corpus, own = load_gold(gold, options), own_options(options, source, baseline)
