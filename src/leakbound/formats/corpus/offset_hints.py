@@ -13,8 +13,8 @@ from leakbound.core.corpus import Corpus, Predictions, Spans
 from leakbound.core.wording import counted
 from leakbound.formats import offsets
 from leakbound.formats.corpus.batches import report
+from leakbound.formats.corpus.token_offsets import is_at_edges, seem_to_count_tokens
 from leakbound.formats.records import Reading, Record
-from leakbound.formats.token_offsets import is_at_edges, seem_to_count_tokens
 
 # These move every span, so a few that fit by chance must not raise the alarm.
 _MOVE_EVERY_SPAN = ("inclusive", "one-based,inclusive", "bom", "crlf")
