@@ -1,7 +1,7 @@
 """Evaluate one detector: its metrics overall, by label and by slice, and verdicts on targets."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -59,6 +59,17 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", ta
     release: Release | None = None  # from `--name`
 
 
+class Observers(NamedTuple):
+    """What an evaluation collects from each block, besides the sums."""
+
+    watcher: Watcher
+    confusion: ConfusionCounter
+
+    def watch(self, outcomes: Outcomes, counts: Counts) -> None:
+        self.watcher(outcomes, counts)
+        self.confusion.add(outcomes)
+
+
 def evaluate(
     gold: Corpus,
     predictions: Predictions,
@@ -78,15 +89,28 @@ def scorer_with(
 
 def evaluation_of(scorer: Scorer, options: Options, limits: Mapping[str, float]) -> Evaluation:
     """Score every block once, and build the evaluation. `limits` holds each metric's target."""
-    gold, predictions = scorer.gold, scorer.predictions
-    units = units_of(gold, options.cluster, options.weight)
-    watcher, confusion = Watcher(units), ConfusionCounter(scorer)
+    units = units_of(scorer.gold, options.cluster, options.weight)
+    observers = Observers(Watcher(units), ConfusionCounter(scorer))
+    measurements = measure(scorer, field_lists(options), units, options, observers.watch)
+    return evaluation_from(measurements, observers, scorer, options, limits)
 
-    def watch(outcomes: Outcomes, counts: Counts) -> None:
-        watcher(outcomes, counts)
-        confusion.add(outcomes)
 
-    unsliced, *by_fields = measure(scorer, [(), *dict.fromkeys(options.by)], units, options, watch)
+def field_lists(options: Options) -> list[tuple[str, ...]]:
+    """Return the fields of each slicing of an evaluation. The first has none."""
+    return [(), *dict.fromkeys(options.by)]
+
+
+def evaluation_from(
+    measurements: Sequence[Measurement],
+    observers: Observers,
+    scorer: Scorer,
+    options: Options,
+    limits: Mapping[str, float],
+) -> Evaluation:
+    """Build the evaluation from what was counted, with a measurement for each of `field_lists`."""
+    unsliced, *by_fields = measurements
+    gold, predictions, units = scorer.gold, scorer.predictions, unsliced.tally.units
+    watcher, confusion = observers
     gold_rows = len(scorer.gold_rows)
     targets = [judge_target(unsliced, metric, limit, gold_rows) for metric, limit in limits.items()]
     labels = unsliced.rows(0)

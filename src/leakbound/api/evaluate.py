@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace
 
 from leakbound.analysis import evaluate as analysis
+from leakbound.analysis.by_shard.evaluate import evaluate_by_shard
 from leakbound.analysis.doubts.results import doubted_evaluation
 from leakbound.analysis.judging import opened_judge
 from leakbound.analysis.shared.selection import selection_of
@@ -110,6 +111,13 @@ def evaluate(
     chosen, accepted, release = options_of(options), accepted_codes(accept), release_named(name)
     limits = checked_limits(floor, ceiling, chosen.beta)
     with opened_judge(judge, judge_model, judge_key_env, judge_cache, options) as opened:
+        if (
+            detector is None
+            and opened is None
+            and (by_shard := evaluate_by_shard(gold, predictions, chosen, limits, accepted))
+        ):
+            result = Evaluation._of(replace(by_shard.evaluation, release=release))
+            return result._with_origin(Origin(by_shard.scorer, chosen))
         corpus, found = load_inputs(gold, predictions, detector, chosen)
         scorer = analysis.scorer_with(corpus, found, chosen, opened)
         measured = analysis.evaluation_of(scorer, chosen, limits)

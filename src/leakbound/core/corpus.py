@@ -207,6 +207,12 @@ class Predictions:
     runs: Sequence["Predictions"] = ()  # of a detector that was repeated: every run, in order
     from_gold_input: bool = False  # read from the very file, list or frame that the gold was
 
+    def span_count(self) -> int:
+        return len(self.spans)
+
+    def unscored_count(self) -> int:
+        return int(np.isnan(self.spans.score).sum())
+
     @cached_property
     def _first_span_and_count(self) -> tuple[Ints, Ints]:
         document = self.spans.document

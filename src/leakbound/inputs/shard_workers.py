@@ -21,7 +21,7 @@ def spread_of(options: Options) -> tuple[Spread, bool]:
 
 
 def _on_cores(
-    workers: int | None, job: Callable[[str], Any], paths: Sequence[str]
+    workers: int | None, job: Callable[[Any], Any], paths: Sequence[Any]
 ) -> Iterator[Any]:
     # joblib's processes, unlike multiprocessing's, do not run the user's script again.
     import joblib
@@ -51,7 +51,7 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _on_cluster(address: str, job: Callable[[str], Any], paths: Sequence[str]) -> Iterator[Any]:
+def _on_cluster(address: str, job: Callable[[Any], Any], paths: Sequence[Any]) -> Iterator[Any]:
     from leakbound.detectors.workers.cluster import mapped
 
     return _with_progress(mapped(address, job, paths), len(paths))

@@ -64,7 +64,7 @@ def _is_self_scored(scorer: Scorer) -> bool:
 
 def _is_implausibly_flawless(scorer: Scorer) -> bool:
     gold, predictions = scorer.gold, scorer.predictions
-    if not _IMPLAUSIBLE_SPANS <= _gold_spans(gold) == len(predictions.spans):
+    if not _IMPLAUSIBLE_SPANS <= _gold_spans(gold) == predictions.span_count():
         return False
     pairs = ((_keys(block.spans), _keys(predictions.within(block))) for block in gold.blocks)
     is_flawless = all(np.array_equal(np.sort(own), np.sort(found)) for own, found in pairs)
@@ -131,4 +131,4 @@ def _keys(spans: Spans) -> np.ndarray:
 
 
 def _gold_spans(gold: Corpus) -> int:
-    return sum(len(block.spans) for block in gold.blocks)
+    return sum(gold.label_counts().values())

@@ -1,6 +1,7 @@
 """Count the confusion matrix of gold labels against predicted labels."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -22,6 +23,13 @@ class Confusion(msgspec.Struct, frozen=True, kw_only=True):
     missed: dict[str, int]  # no prediction overlaps
     spurious: dict[str, int]  # predictions that overlap no gold span
     misplaced: dict[str, int]  # predictions on a gold span, with a wrong label or boundary
+
+
+class ConfusionCounts(NamedTuple):
+    """What a counter has counted, under names, which mean the same in every shard."""
+
+    margins: dict[str, Ints]  # by row
+    wrong_labels: dict[tuple[str, str], int]  # by row and predicted label
 
 
 class ConfusionCounter:
@@ -58,6 +66,22 @@ class ConfusionCounter:
         cell = row[wrong] * len(self._columns) + predicted.spans.label[gold_side.partner[wrong]]
         cells, counts = np.unique(cell, return_counts=True)
         self._wrong_labels.update(dict(zip(cells.tolist(), counts.tolist(), strict=True)))
+
+    def counts(self) -> ConfusionCounts:
+        rows, predicted = self._scorer.rows, list(self._scorer.labels.compatible)
+        wrong_labels = {
+            (rows[cell // len(predicted)], predicted[cell % len(predicted)]): count
+            for cell, count in self._wrong_labels.items()
+        }
+        return ConfusionCounts(dict(zip(rows, self._margins.T, strict=True)), wrong_labels)
+
+    def merge(self, counts: ConfusionCounts) -> None:
+        """Add the counts of other documents."""
+        rows, predicted = self._scorer.rows, list(self._scorer.labels.compatible)
+        for row, margins in counts.margins.items():
+            self._margins[:, rows.index(row)] += margins
+        for (row, label), count in counts.wrong_labels.items():
+            self._wrong_labels[rows.index(row) * len(predicted) + predicted.index(label)] += count
 
     def result(self) -> Confusion:
         rows, gold_rows = self._scorer.rows, self._scorer.gold_rows

@@ -143,7 +143,21 @@ def measure(
     slicings = [Slicing(scorer.gold, fields, scorer.rows) for fields in field_lists]
     tallies = [Tally(slicing, units, keep=keep) for slicing in slicings]
     exposures = exposures_for(scorer, slicings, units, options)
-    for page in pages(scorer.gold, slicings):
+    count_into(tallies, scorer, watch, exposures)
+    return [
+        Measurement(tally, len(scorer.gold_rows), options, exposure)
+        for tally, exposure in zip(tallies, exposures, strict=True)
+    ]
+
+
+def count_into(
+    tallies: Sequence[Tally],
+    scorer: Scorer,
+    watch: Watch | None,
+    exposures: Sequence[Exposure | None] = (),
+) -> None:
+    """Score every block once, and add its counts to each tally."""
+    for page in pages(scorer.gold, [tally.slicing for tally in tallies]):
         outcomes = scorer.score(page.block)
         for exposure in filter(None, exposures):
             exposure.add(page, outcomes)
@@ -155,10 +169,6 @@ def measure(
             tally.add(by_traits[traits])
         if watch and () in by_traits:
             watch(outcomes, by_traits[()])
-    return [
-        Measurement(tally, len(scorer.gold_rows), options, exposure)
-        for tally, exposure in zip(tallies, exposures, strict=True)
-    ]
 
 
 def exposures_for(

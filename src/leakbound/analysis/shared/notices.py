@@ -47,6 +47,15 @@ class Watcher:
             self._totals[metric].append((m if base is None else base).astype(np.float32))
             self._misses[metric].append((k if metric in LOWER_IS_BETTER else m - k).astype("f4"))
 
+    def merge(self, later: "Watcher") -> None:
+        """Add what another watcher saw of the documents that follow."""
+        for side, duplicates in later._duplicates.items():
+            self._duplicates[side] += duplicates
+        self._fragmented += later._fragmented
+        for metric in _DOMINABLE_METRICS:
+            self._totals[metric] += later._totals[metric]
+            self._misses[metric] += later._misses[metric]
+
     def notices(self) -> list[str]:
         notices = [
             f"The {side} had {counted(duplicates, 'duplicate span')}; identical spans count once."
@@ -97,9 +106,9 @@ def input_notices(scorer: Scorer, units: Units) -> list[str]:
 
 def scorer_notices(scorer: Scorer) -> list[str]:
     """Warn of labels that can match nothing, and of predictions that no threshold applies to."""
-    rules, labels, spans = scorer.rules, scorer.labels, scorer.predictions.spans
+    rules, labels = scorer.rules, scorer.labels
     notices = []
-    if rules.threshold is not None and (unscored := int(np.isnan(spans.score).sum())):
+    if rules.threshold is not None and (unscored := scorer.predictions.unscored_count()):
         notices.append(f"--threshold kept {counted(unscored, 'prediction')} without a score.")
     if isinstance(rules.threshold, dict):
         names = scorer.predictions.labels

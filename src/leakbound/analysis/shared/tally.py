@@ -108,6 +108,18 @@ class Tally:
         else:
             self._kept.append(counts)
 
+    def add_summed(
+        self, cell: Ints, documents: Ints, false_spans: Floats, sums: dict[str, Sums]
+    ) -> None:
+        """Add the figures of another tally, of other documents. `cell` says where each belongs."""
+        assert self._kept is None, "this tally needs each document's counts"
+        assert self._weighted is None, "weighted sums depend on the order of adding"
+        np.add.at(self.documents, cell, documents)
+        np.add.at(self.false_spans, cell, false_spans)
+        for name, own in sums.items():
+            columns = (add_up(cell, one, self.slicing.cells) for one in vars(own).values())
+            self._add_sums(name, Sums(*columns))
+
     @cached_property
     def table(self) -> UnitCounts:
         assert self._kept is not None, "this tally was not asked to keep its counts"
@@ -170,8 +182,10 @@ class Tally:
 
     def _add(self, table: UnitCounts) -> None:
         for name in table.shares:
-            sums = table.sums(name)
-            self._sums[name] = self._sums[name] + sums if name in self._sums else sums
+            self._add_sums(name, table.sums(name))
+
+    def _add_sums(self, name: str, sums: Sums) -> None:
+        self._sums[name] = self._sums[name] + sums if name in self._sums else sums
 
 
 class _Weighted:

@@ -53,7 +53,7 @@ def connect(address: str) -> Any:
         raise UnavailableError(said) from None
 
 
-def mapped(address: str, job: Callable[[str], Any], items: Sequence[str]) -> Iterator[Any]:
+def mapped(address: str, job: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
     """Like `map`, on the cluster's workers."""
     with connect(address) as client:
         try:

@@ -27,7 +27,7 @@ from leakbound.formats.records import Reading, ReadOptions, Record, Role
 from leakbound.formats.registry import read_records, shards_of
 
 # Like `map`, with results in order, but the calls may run in other processes.
-Spread: TypeAlias = Callable[[Callable[[str], Any], Sequence[str]], Iterable[Any]]
+Spread: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 # Below these, starting processes costs more than it saves.
 _LEAST_BYTES, _LEAST_BYTES_A_SHARD = 16 << 20, 1 << 17
@@ -58,7 +58,7 @@ def sharded_gold(
     given: Documents, options: ReadOptions, spread: Spread, *, always: bool
 ) -> Corpus | None:
     """Return None if the files must be read in turn. `always` spreads even a small input."""
-    if (found := _shards(given, "gold", options, always)) is None:
+    if (found := shards_to_spread(given, "gold", options, always)) is None:
         return None
     reading, paths = found
     numbers: dict[str, int] = {}
@@ -96,19 +96,14 @@ def sharded_gold(
 def sharded_predictions(
     given: Documents, gold: Corpus, options: ReadOptions, spread: Spread, *, always: bool
 ) -> Predictions | None:
-    if (shards := _shards(given, "predictions", options, always)) is None:
+    if (shards := shards_to_spread(given, "predictions", options, always)) is None:
         return None
     reading, paths = shards
     labels, parts, facts = Labels(), [], []
     records = np.zeros(len(gold), np.int64)
     for shard in spread(partial(_predicted_shard, options), paths):
-        if shard is None:
+        if shard is None or (spans := _paired(shard, gold, records)) is None:
             return None
-        numbers = np.array([gold.numbers.get(name, -1) for name in shard.ids], np.int32)
-        spans = replace(shard.spans, document=numbers[shard.spans.document])
-        if (numbers < 0).any() or (spans.end > gold.lengths[spans.document]).any():
-            return None
-        np.add.at(records, numbers, 1)
         parts.append(spans.relabelled(_codes(labels, shard.labels)))
         facts.append(shard.facts)
     if (records != 1).any() or any(one != facts[0] for one in facts):
@@ -118,9 +113,33 @@ def sharded_predictions(
     return replace(found, notices=misfit_notices(gold, found, unchecked=True))
 
 
-def _shards(
+def shard_pair(
+    paths: tuple[str, str], gold_options: ReadOptions, options: ReadOptions
+) -> tuple[Corpus, Predictions] | None:
+    """Read a gold shard and its predictions. None unless they hold the very same documents."""
+    if (gold := _gold_alone(gold_options, paths[0])) is None:
+        return None
+    shard, records = _predicted_shard(options, paths[1]), np.zeros(len(gold), np.int64)
+    if shard is None or (spans := _paired(shard, gold, records)) is None or (records != 1).any():
+        return None
+    provenance = {**shard.facts, "sha256": Source(paths[1], "predictions").sha256()}
+    return gold, Predictions(spans, shard.labels, len(gold), provenance)
+
+
+def _paired(shard: _PredictedShard, gold: Corpus, records: Ints) -> Spans | None:
+    """Number the spans by the gold's documents, and add to each one's count of `records`."""
+    numbers = np.array([gold.numbers.get(name, -1) for name in shard.ids], np.int32)
+    spans = replace(shard.spans, document=numbers[shard.spans.document])
+    if (numbers < 0).any() or (spans.end > gold.lengths[spans.document]).any():
+        return None
+    np.add.at(records, numbers, 1)
+    return spans
+
+
+def shards_to_spread(
     given: Documents, role: Role, options: ReadOptions, always: bool
 ) -> tuple[Reading, list[str]] | None:
+    """Return the reading of the whole input and its shards' paths, or None to read in turn."""
     # A file or a pipe is not even looked at: a pipe can be read only once.
     if not isinstance(given, str | os.PathLike) or given == "-":
         return None
@@ -142,7 +161,7 @@ def _codes(labels: Labels, names: Sequence[str]) -> Ints:
     return np.array([labels[name] for name in names], np.int32)
 
 
-def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
+def _gold_alone(options: ReadOptions, path: str) -> Corpus | None:
     try:
         gold = read_gold(path, options)
     except InputError:
@@ -150,6 +169,12 @@ def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
     if gold.notices or gold.positional_ids or gold.left_out or gold.tokens:
         return None
     if gold.unchanged_prelabels or any(block.entities is not None for block in gold.blocks):
+        return None
+    return gold
+
+
+def _gold_shard(options: ReadOptions, path: str) -> _GoldShard | None:
+    if (gold := _gold_alone(options, path)) is None:
         return None
     facts = {key: value for key, value in gold.provenance.items() if key != "sha256"}
     return _GoldShard(gold.ids, gold.labels, facts, gold.meta, gold.blocks)

@@ -179,15 +179,21 @@ class Source:
         """Hash a file's bytes, or a folder's names and contents."""
         if self.path is None:
             return None
+        if self.is_folder:
+            return self.folder_sha256([member.sha256() or "" for member in self.members])
         digest = hashlib.sha256()
-        if not self.is_folder:
-            with self.open() as file:
-                while piece := file.read(1 << 20):
-                    digest.update(piece)
-            return digest.hexdigest()
-        for path, member in sorted(zip(self.files, self.members, strict=True)):
+        with self.open() as file:
+            while piece := file.read(1 << 20):
+                digest.update(piece)
+        return digest.hexdigest()
+
+    def folder_sha256(self, hashes: Iterable[str]) -> str:
+        """Hash a folder, given the hash of each of its `files`."""
+        assert self.path is not None
+        digest = hashlib.sha256()
+        for path, own in sorted(zip(self.files, hashes, strict=True)):
             digest.update(os.fsencode(path.relative_to(self.path).as_posix()) + b"\0")
-            digest.update(bytes.fromhex(member.sha256() or ""))
+            digest.update(bytes.fromhex(own))
         return digest.hexdigest()
 
     def open(self) -> BinaryIO:
