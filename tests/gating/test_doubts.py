@@ -1,6 +1,8 @@
 """What raises a doubt, what does not, and that every output agrees on one."""
 
+import gzip
 import json
+import zipfile
 from xml.etree import ElementTree
 
 import polars
@@ -337,6 +339,25 @@ def test_real_corpora_raise_no_doubt_even_near_the_floor(gold, predictions):
     inputs = shared(gold), shared(predictions)
     floor = leakbound.evaluate(*inputs).overall.masked_recall.low - 0.01
     assert outcome(leakbound.evaluate(*inputs, floor={"masked_recall": floor})) == ("pass",)
+
+
+@pytest.mark.parametrize("name", ["copy.jsonl.gz", "copy.zip"])
+def test_a_compressed_copy_is_the_gold_itself(tmp_path, name):
+    write(tmp_path)
+    gold, copy = tmp_path / "gold.jsonl", tmp_path / name
+
+    def pack(file):
+        if name.endswith(".gz"):
+            copy.write_bytes(gzip.compress(file.read_bytes()))
+        else:
+            with zipfile.ZipFile(copy, "w") as archive:
+                archive.write(file, file.name)
+
+    pack(gold)
+    for pair in ((gold, copy), (copy, gold)):
+        assert outcome(leakbound.evaluate(*pair, floor=FLOOR)) == ("insufficient", "self-scored")
+    pack(tmp_path / "found.jsonl")
+    assert outcome(leakbound.evaluate(gold, copy, floor=FLOOR)) == ("pass",)
 
 
 @pytest.mark.parametrize("interval", ["guarded", "bootstrap"])

@@ -142,6 +142,7 @@ class Corpus:
     doubts: Sequence[Doubt] = ()
     # By document: the seconds spent on pre-labels that nobody changed, or NaN if not recorded.
     unchanged_prelabels: Mapping[int, float] = field(default_factory=dict)
+    unpacked_sha256: Sequence[str] = ()  # of its file without the compression, if it has any
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -206,6 +207,7 @@ class Predictions:
     without_record: Sequence[int] = ()  # the gold documents that `--missing empty` filled in
     runs: Sequence["Predictions"] = ()  # of a detector that was repeated: every run, in order
     from_gold_input: bool = False  # read from the very file, list or frame that the gold was
+    unpacked_sha256: Sequence[str] = ()  # of each compressed file, without the compression
 
     def span_count(self) -> int:
         return len(self.spans)

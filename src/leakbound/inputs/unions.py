@@ -67,6 +67,7 @@ def _joined(members: Sequence[Predictions]) -> Predictions:
             for notice in one.notices
         ],
         without_record=sorted(set.intersection(*(set(one.without_record) for one in members))),
+        unpacked_sha256=[sha256 for one in members for sha256 in one.unpacked_sha256],
     )
 
 

@@ -47,8 +47,9 @@ def _is_self_scored(scorer: Scorer) -> bool:
     """One file may hold both sides, as two tag columns do, so its spans must agree as well."""
     gold, predictions = scorer.gold, scorer.predictions
     members = predictions.provenance.get("members_sha256", [])
-    hashes = (predictions.provenance.get("sha256"), *members)
-    if not predictions.from_gold_input and gold.provenance.get("sha256", "") not in hashes:
+    hashes = {predictions.provenance.get("sha256"), *members, *predictions.unpacked_sha256}
+    gold_hashes = {gold.provenance.get("sha256", ""), *gold.unpacked_sha256}
+    if not predictions.from_gold_input and gold_hashes.isdisjoint(hashes):
         return False
     # A post-filter or a union takes spans from the gold or adds some, and it is still the gold.
     is_altered = bool(members or predictions.provenance.get("identity", {}).get("filters"))

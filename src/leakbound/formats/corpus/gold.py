@@ -81,6 +81,7 @@ def read_gold(
         left_out=reading.left_out,
         opening_texts=opening,
         unchanged_prelabels=prelabels,
+        unpacked_sha256=reading.source.unpacked_sha256(),
     )
 
 

@@ -51,6 +51,7 @@ def predictions_of(records: Iterable[Record], reading: Reading, gold: Corpus) ->
         provenance,
         reading.notices,
         without_record=pairing.without_record,
+        unpacked_sha256=reading.source.unpacked_sha256(),
     )
     reading.notices += misfit_notices(gold, found, pairing.offsets_unchecked)
     return found

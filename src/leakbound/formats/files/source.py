@@ -196,6 +196,15 @@ class Source:
             digest.update(bytes.fromhex(own))
         return digest.hexdigest()
 
+    def unpacked_sha256(self) -> list[str]:
+        """Hash the file that a gzip or a zip of one file holds. Empty for any other input."""
+        if self.container == "zip" and len(self.members) == 1:
+            return [self.members[0].sha256() or ""]
+        if self.container in ("folder", "memory") or not self._is_gzip:
+            return []
+        with self._unpacked() as file:
+            return [hashlib.file_digest(cast(gzip.GzipFile, file), "sha256").hexdigest()]
+
     def open(self) -> BinaryIO:
         """Open the bytes as they are stored, even if they are compressed."""
         assert self.path is not None
