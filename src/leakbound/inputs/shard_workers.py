@@ -4,7 +4,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -32,7 +32,8 @@ def _on_cores(
         with joblib.Parallel(workers, return_as="generator", batch_size=1) as parallel:
             with _interrupts_held():
                 shards = parallel(map(joblib.delayed(job), paths))
-            yield from _with_progress(shards, len(paths))
+            with closing(shards):  # here, where joblib's warning of abandoned work is ignored
+                yield from _with_progress(shards, len(paths))
 
 
 @contextmanager
